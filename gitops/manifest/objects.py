@@ -1,0 +1,59 @@
+"""Kubernetes objects as plain data, and what identifies them."""
+
+from typing import Any, NamedTuple
+
+from gitops.manifest.errors import Location
+
+Body = dict[str, Any]
+
+
+class ObjectId(NamedTuple):
+    """What makes two objects the same one. The API version is no part of it."""
+
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return "/".join(part for part in (self.kind, self.namespace, self.name) if part)
+
+
+def split_api_version(api_version: str) -> tuple[str, str]:
+    """The group and the version. The core group is the empty string."""
+    group, _, version = api_version.rpartition("/")
+    return group, version
+
+
+def identify(body: Body) -> ObjectId:
+    """The identity as written: a missing namespace is empty, and a stray one is kept."""
+    metadata = body.get("metadata") or {}
+    return ObjectId(
+        split_api_version(str(body.get("apiVersion") or ""))[0],
+        str(body.get("kind") or ""),
+        str(metadata.get("namespace") or ""),
+        str(metadata.get("name") or ""),
+    )
+
+
+def clone(value: Any) -> Any:
+    """A deep copy of YAML data, several times as fast as `copy.deepcopy`."""
+    if type(value) is dict:
+        return {key: item if type(item) is str else clone(item) for key, item in value.items()}
+    if type(value) is list:
+        return [item if type(item) is str else clone(item) for item in value]
+    return value
+
+
+class Manifest:
+    """An object, with the place that declared it: its document, or its generator."""
+
+    __slots__ = ("body", "origin")
+
+    def __init__(self, body: Body, origin: Location) -> None:
+        self.body = body
+        self.origin = origin
+
+    @property
+    def id(self) -> ObjectId:
+        return identify(self.body)

@@ -1,0 +1,1 @@
+"""Where files come from: folders and Git commits, as `Tree`s."""
