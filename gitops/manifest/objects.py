@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from gitops.manifest.errors import Location
 
 Body = dict[str, Any]
+FieldPath = tuple[str | int, ...]
 
 
 class ObjectId(NamedTuple):
@@ -34,6 +35,18 @@ def identify(body: Body) -> ObjectId:
         str(metadata.get("namespace") or ""),
         str(metadata.get("name") or ""),
     )
+
+
+def path_text(path: FieldPath) -> str:
+    """A path as messages show it: `spec.ports[0].name`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
+def mapping_at(value: Any, *keys: str) -> dict[str, Any]:
+    """The mapping under `keys`, or an empty one when something else, or nothing, is there."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
 
 
 def clone(value: Any) -> Any:

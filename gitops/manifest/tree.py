@@ -31,3 +31,10 @@ class Tree(Protocol):
 
     def label(self, path: str) -> str:
         """How messages name `path`."""
+
+
+def blob_id(content: bytes) -> str:
+    """The id that Git gives a file."""
+    import hashlib
+
+    return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()

@@ -4,6 +4,7 @@ import os
 import stat
 
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.tree import blob_id
 from gitops.source.confined import ConfinedTree, Node
 
 
@@ -24,10 +25,7 @@ class FolderTree(ConfinedTree):
         return inside
 
     def version(self, path: str) -> str:
-        import hashlib
-
-        content = self.read(path)
-        return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
+        return blob_id(self.read(path))
 
     def label(self, path: str) -> str:
         absolute = os.path.normpath(os.path.join(self._prefix, path))
