@@ -1,0 +1,1 @@
+"""The Kubernetes API. No other package talks to it."""

@@ -1,0 +1,47 @@
+"""The JSON that goes to the server and comes back."""
+
+import re
+from typing import TypeVar
+
+import msgspec
+
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import Body
+
+T = TypeVar("T")
+
+# The server reads an apply body as YAML, which refuses these characters or takes them for line breaks.
+# All others go as UTF-8, because YAML also refuses the surrogate pairs that would escape an emoji.
+_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_ENCODER = msgspec.json.Encoder(order="deterministic")
+
+
+class Metadata(msgspec.Struct, rename="camel", gc=False):
+    """The part of an object's metadata that we use. Decoding skips the rest, the bulky managedFields too."""
+
+    name: str = ""
+    namespace: str = ""
+    uid: str = ""
+    resource_version: str = ""
+    generation: int = 0
+    labels: dict[str, str] | None = None
+    annotations: dict[str, str] | None = None
+    deletion_timestamp: str | None = None
+
+
+def encode(body: Body) -> bytes:
+    """Equal objects give equal bytes, whatever the order of their keys."""
+    try:
+        data = _ENCODER.encode(body)
+    except (TypeError, UnicodeEncodeError):
+        raise GitopsError("has a key or a value that JSON cannot hold") from None
+    if data.isascii() and b"\x7f" not in data:
+        return data
+    return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", data.decode()).encode()
+
+
+def decode(data: bytes, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(data, type=shape)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise GitopsError("the server's answer is not that of a Kubernetes API") from None
