@@ -1,0 +1,17 @@
+"""YAML in and out, exactly as kustomize reads and writes it."""
+
+from gitops.manifest.yaml.reader import Document, find_line, read_documents, read_settings
+from gitops.manifest.yaml.spelling import Spelt, read_scalar, settle, source_text
+from gitops.manifest.yaml.writer import write_documents
+
+__all__ = [
+    "Document",
+    "Spelt",
+    "find_line",
+    "read_documents",
+    "read_scalar",
+    "read_settings",
+    "settle",
+    "source_text",
+    "write_documents",
+]

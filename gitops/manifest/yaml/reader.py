@@ -1,0 +1,87 @@
+"""From a file's bytes to plain data. PyYAML is imported only for a document that needs it."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from gitops.manifest.errors import GitopsError, Location
+from gitops.manifest.yaml.spelling import Spelt
+
+_SEPARATOR = re.compile(r"\n\ufeff?---[ \t]*(?:#.*)?(?![^\n])")
+
+
+class Document(NamedTuple):
+    """One document of a file, and the line of its first key, item or value."""
+
+    value: Any
+    line: int
+
+
+def read_documents(data: bytes | str, file: str, *, keep_spelling: bool = False) -> list[Document]:
+    """The documents of a resource file, less the blank and the null ones. `file` names it in errors.
+
+    Aliases become copies and merge keys are applied. With `keep_spelling`, a scalar that `source_text`
+    could not otherwise give back as it was written is a `Spelt`, until `settle` is called.
+    """
+    documents = []
+    exact = None
+    for text, first_line in _split(_decode(data, file)):
+        if exact is None:
+            from gitops.manifest.yaml.exact import ResourceReader
+
+            exact = ResourceReader(file, keep_spelling=keep_spelling)
+        for value, line in exact.documents(text, first_line):
+            if value is not None and not (type(value) is Spelt and value.is_null):
+                documents.append(Document(value, line))
+    return documents
+
+
+def read_settings(data: bytes | str, file: str) -> Any:
+    """The first document of a kustomization file or of a JSON patch in YAML; None when it is empty.
+
+    Here `yes` and `on` are true, a date stays as written, and the later of two equal keys wins.
+    """
+    text = _decode(data, file)
+    from gitops.manifest.yaml.exact import SettingsReader
+
+    return next((value for value, _ in SettingsReader(file).documents(text, 1)), None)
+
+
+def find_line(data: bytes | str, path: Sequence[str | int], *, document_line: int = 1) -> int:
+    """The line of the deepest existing part of `path`, in the first document from `document_line` on.
+
+    It parses again, so it is for errors and explanations. Broken YAML gives the best line found so far.
+    """
+    from gitops.manifest.yaml.lines import line_of
+
+    try:
+        whole = _decode(data, "")
+    except GitopsError:
+        return document_line
+    for text, first_line in _split(whole):
+        reaches = first_line + text.count("\n") >= document_line
+        if reaches and (line := line_of(text, path, first_line=first_line, document_line=document_line)):
+            return line
+    return document_line
+
+
+def _decode(data: bytes | str, file: str) -> str:
+    if isinstance(data, str):
+        data = data.encode(errors="surrogatepass")
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise GitopsError("the file is not UTF-8 or UTF-16 text", location=Location(file, line)) from None
+    return text.replace("\r\n", "\n") if "\r" in text else text
+
+
+def _split(text: str) -> Iterator[tuple[str, int]]:
+    """The text between lines of `---`, each piece with the line that it starts on."""
+    start, line = 0, 1
+    for separator in _SEPARATOR.finditer(text):
+        piece = text[start : separator.start() + 1]
+        yield piece.removeprefix("\ufeff"), line
+        start, line = separator.end() + 1, line + piece.count("\n") + 1
+    yield text[start:].removeprefix("\ufeff"), line
