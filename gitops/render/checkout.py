@@ -1,0 +1,74 @@
+"""Finding the root of the repository that holds a path on disk, and its addresses."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.limits import MAX_FILE_BYTES
+from gitops.manifest.objects import mapping_at
+from gitops.manifest.yaml import read_documents
+from gitops.render.unit import is_unit
+from gitops.source.folder import FolderTree
+
+_DECLARES_UNIT = re.compile(rb"apiVersion:\s*[\"']?kustomize\.toolkit\.fluxcd\.io/")
+_REMOTE_URL = re.compile(r"^\s*url\s*=\s*(\S+)", re.MULTILINE)
+_PATHS_SAMPLED = 8
+
+
+class Checkout(NamedTuple):
+    tree: FolderTree
+    path: str
+    urls: tuple[str, ...]  # of its Git remotes
+
+
+def open_checkout(path: str | os.PathLike[str], *, root: str | os.PathLike[str] | None = None) -> Checkout:
+    """The repository around the folder `path`. Units' paths start from its root, and cannot leave it."""
+    folder = Path(path).resolve()
+    if not folder.is_dir():
+        raise GitopsError(f"no such folder: {path}")
+    top = git_top(folder)
+    tree = FolderTree(root or _root_of(folder, top))
+    return Checkout(tree, tree.path_of(folder), _remote_urls(top) if top else ())
+
+
+def git_top(folder: Path) -> Path | None:
+    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+
+
+def _root_of(folder: Path, top: Path | None) -> Path:
+    """The top of the Git checkout, or else the working directory, unless the units' paths start elsewhere."""
+    usual = top or (Path.cwd() if Path.cwd() in folder.parents else Path(folder.anchor))
+    candidates = [usual, *(above for above in (folder, *folder.parents) if not top or top in above.parents)]
+    paths = list(islice(_unit_paths(folder), _PATHS_SAMPLED)) if len(candidates) > 1 else []
+    return max(candidates, key=lambda root: sum(os.path.isdir(root / path) for path in paths))
+
+
+def _unit_paths(folder: Path) -> Iterator[str]:
+    for file in folder.rglob("*.y*ml"):
+        try:
+            content = file.read_bytes() if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES else b""
+            documents = read_documents(content, "") if _DECLARES_UNIT.search(content) else []
+        except (OSError, GitopsError):
+            continue  # the build reports it, if the file matters
+        for document in documents:
+            if isinstance(document.value, dict) and is_unit(document.value):
+                yield str(mapping_at(document.value, "spec").get("path", ".")).lstrip("/")
+
+
+def _remote_urls(top: Path) -> tuple[str, ...]:
+    """Read from the file, since starting Git would cost a preview more than its build."""
+    try:
+        git_folder = top / ".git"
+        if git_folder.is_file():
+            git_folder = top / git_folder.read_text().removeprefix("gitdir:").strip()
+        if (git_folder / "commondir").exists():
+            git_folder /= (git_folder / "commondir").read_text().strip()
+        config = (git_folder / "config").read_text(errors="replace")
+    except OSError:
+        return ()
+    sections = [section for section in config.split("[") if section.startswith("remote ")]
+    return tuple(url for section in sections for url in _REMOTE_URL.findall(section))

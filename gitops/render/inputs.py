@@ -1,0 +1,41 @@
+"""What rendering needs from outside the repository."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from gitops import kustomize
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import Body, ObjectId
+from gitops.manifest.tree import Tree
+from gitops.sops.masking import MASK
+
+
+class MissingInputError(GitopsError):
+    """A unit needs an object that does not exist. Another unit, or an operator, may yet create it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """The defaults suit an offline preview."""
+
+    # Reads a live ConfigMap or Secret; None when it does not exist. Without a cluster, what only a cluster
+    # could set stays visible. With one, a missing source raises `MissingInputError`.
+    cluster: Callable[[ObjectId], Body | None] | None = None
+    # Stand in for variable sources that the repository does not hold.
+    variables: Mapping[str, str] = field(default_factory=dict)
+    strict: bool = True
+    # Whether variables from Secrets have their real values. Otherwise they are masked.
+    reveal: bool = False
+    # What replaces a value that is masked or cannot be decrypted.
+    stand_in: str = MASK
+
+    # The addresses and the branch of the repository itself, by which its GitRepository is recognised.
+    urls: tuple[str, ...] = ()
+    branch: str | None = None
+    # Other sources, such as a second checkout.
+    sources: Mapping[ObjectId, Tree] = field(default_factory=dict)
+    # Patterns in `.gitignore` syntax, relative to each unit's path.
+    ignore: tuple[str, ...] = ()
+
+    remote: kustomize.Remote | None = None
+    observer: kustomize.Observer | None = None

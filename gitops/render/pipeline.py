@@ -1,0 +1,103 @@
+"""The steps that turn one unit into objects."""
+
+from dataclasses import dataclass
+
+from gitops import kustomize, substitute
+from gitops.manifest.errors import GitopsError, Location
+from gitops.manifest.limits import MAX_UNIT_DEPTH
+from gitops.manifest.objects import FieldPath, Manifest, ObjectId, mapping_at
+from gitops.render.catalog import Catalog, catalog_of
+from gitops.render.ignore import IgnoringTree, Patterns
+from gitops.render.inputs import Inputs
+from gitops.render.overlay import overlay
+from gitops.render.recording import RecordingTree
+from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, Unit, declared_unit, field_location, is_unit
+from gitops.render.variables import Lookup, gather
+from gitops.sops import masking
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    """A unit's objects, Flux's own among them. They may be cached: copy one before you change it."""
+
+    unit: Unit
+    objects: list[Manifest]
+    children: list[Unit]
+    # Objects that hold a stand-in, or text that only a cluster could fill in. Never fit to be applied.
+    masked: frozenset[Manifest]
+    # Text that came from a Secret, and must not show in any message.
+    secret_values: frozenset[str]
+    warnings: list[str]
+    catalog: Catalog
+
+
+def render(
+    unit: Unit, tree: RecordingTree, ignore: list[Patterns], lookup: Lookup, inputs: Inputs
+) -> Rendered:
+    """Turn one unit into the objects that the cluster should hold."""
+
+    def locate(manifest: Manifest, path: FieldPath) -> Location:
+        return field_location(manifest.origin, tree.content_of(manifest.origin.file), path)
+
+    objects = _build(unit, IgnoringTree(tree, ignore), inputs)
+    encrypted = masking.mask(objects, inputs.stand_in)
+
+    own = catalog_of(objects, encrypted) if unit.spec.post_build else {}
+    variables, absent = gather(unit, lambda source: own.get(source) or lookup(source), inputs)
+    expansion = substitute.expand(objects, variables, locate) if variables else substitute.Expansion()
+
+    _add_metadata(objects, unit)
+    return Rendered(
+        unit,
+        objects,
+        children=_children(unit, objects, tree),
+        masked=frozenset(encrypted | expansion.approximate),
+        secret_values=frozenset(expansion.secret_values),
+        warnings=_warnings(expansion.unresolved, absent),
+        catalog=catalog_of(objects, encrypted),
+    )
+
+
+def _build(unit: Unit, tree: IgnoringTree, inputs: Inputs) -> list[Manifest]:
+    options = kustomize.Options(
+        restrict_loads=False, order="fifo", remote=inputs.remote, observer=inputs.observer
+    )
+    return kustomize.build(tree, unit.path, options, kustomization=overlay(unit, tree))
+
+
+def _add_metadata(objects: list[Manifest], unit: Unit) -> None:
+    """The owner labels come last: pruning relies on them, so nothing may overwrite them."""
+    common = unit.spec.common_metadata
+    labels = (common.labels if common else {}) | {
+        OWNER_NAME: unit.id.name,
+        OWNER_NAMESPACE: unit.id.namespace,
+    }
+    for manifest in objects:
+        metadata = manifest.body["metadata"] = mapping_at(manifest.body, "metadata")
+        metadata["labels"] = mapping_at(metadata, "labels") | labels
+        if common and common.annotations:
+            metadata["annotations"] = mapping_at(metadata, "annotations") | common.annotations
+
+
+def _children(unit: Unit, objects: list[Manifest], tree: RecordingTree) -> list[Unit]:
+    ancestors = (*unit.ancestors, unit.id)
+    children = [
+        declared_unit(
+            found, tree.content_of(found.origin.file), namespace=unit.id.namespace, ancestors=ancestors
+        )
+        for found in objects
+        if is_unit(found.body)
+    ]
+    if children and len(ancestors) > MAX_UNIT_DEPTH:
+        raise GitopsError(f"Kustomizations are nested more than {MAX_UNIT_DEPTH} deep", location=unit.origin)
+    return children
+
+
+def _warnings(unresolved: set[str], absent: list[ObjectId]) -> list[str]:
+    if not unresolved:
+        return []
+    sources = ", ".join(map(str, absent))
+    names = ", ".join(sorted(unresolved))
+    return [
+        f"the repository does not hold {sources}, so these keep their default or stay as written: {names}"
+    ]

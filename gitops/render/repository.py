@@ -1,0 +1,147 @@
+"""One revision of a repository, as units that can be rendered."""
+
+import posixpath
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.limits import MAX_UNITS
+from gitops.manifest.objects import ObjectId
+from gitops.manifest.tree import Tree
+from gitops.render import pipeline
+from gitops.render.catalog import Catalog, Known
+from gitops.render.ignore import Patterns
+from gitops.render.inputs import Inputs
+from gitops.render.pipeline import Rendered
+from gitops.render.recording import Reads, RecordingTree
+from gitops.render.sources import Source, Sources
+from gitops.render.unit import Unit, UnitId, implicit_root
+from gitops.render.variables import entries_of
+
+
+class _Cached(NamedTuple):
+    rendered: Rendered
+    source: Source
+    reads: Reads
+    lookups: dict[ObjectId, dict[str, str] | None]
+
+
+class RenderCache:
+    """Earlier renders, for as long as what they read is unchanged. Use one with one kind of `Inputs`."""
+
+    def __init__(self) -> None:
+        self.current: dict[tuple[UnitId, bool], _Cached] = {}
+        self.earlier: dict[tuple[UnitId, bool], _Cached] = {}
+
+    def begin(self) -> None:
+        """Forget the units that the last revision did not use."""
+        self.earlier, self.current = self.current, {}
+
+
+class Repository:
+    """Render `root`, `accept` the result, and go on with the units that this returns.
+
+    Units may be rendered from several threads. An unchanged unit comes back with the same `objects` list.
+    """
+
+    def __init__(self, tree: Tree, path: str, inputs: Inputs, *, cache: RenderCache | None = None) -> None:
+        self._path = posixpath.normpath(path)
+        self._inputs = inputs
+        self._cache = cache or RenderCache()
+        self._cache.begin()
+        self._catalog: Catalog = {}
+        self._live: dict[ObjectId, Known | None] = {}
+        self._sources = Sources(tree, inputs, self._catalog)
+        self._seen: set[UnitId] = set()
+
+    @cached_property
+    def root(self) -> Unit:
+        """The Kustomization that points at the root path, as after `flux bootstrap`, or else a plain unit."""
+        plain = implicit_root(self._path)
+        try:
+            rendered = self.render(plain)
+        except GitopsError as error:
+            return replace(plain, problem=error)
+        if itself := self._sources.recognise(self._path, rendered.children, rendered.catalog):
+            if itself.source in rendered.catalog:
+                self._catalog[itself.source] = rendered.catalog[itself.source]
+            return replace(itself, ancestors=())
+        for child in rendered.children:
+            if child.id == plain.id:
+                return (
+                    replace(plain, problem=child.problem)
+                    if child.problem
+                    else implicit_root(self._path, "root")
+                )
+        return plain
+
+    def render(self, unit: Unit) -> Rendered:
+        try:
+            if unit.problem:
+                raise unit.problem
+            return self._render(unit)
+        except GitopsError as error:
+            raise error.at(unit.origin) from None
+
+    def unknown_inputs(self, unit: Unit) -> list[ObjectId]:
+        """The objects that the unit reads and no accepted unit holds. One that is not rendered yet might."""
+        source = [] if self._sources.knows(unit.source) else [unit.source]
+        return [wanted for wanted in (*source, *unit.variable_sources) if wanted not in self._catalog]
+
+    def accept(self, rendered: Rendered) -> list[Unit]:
+        """Let the unit's objects serve as inputs to others, and return the units that it adds."""
+        self._catalog.update(rendered.catalog)
+        self._seen.add(rendered.unit.id)
+        added = {child.id: child for child in rendered.children if child.id not in self._seen}
+        self._seen.update(added)
+        if added and len(self._seen) > MAX_UNITS:
+            raise GitopsError(f"the repository has more than the limit of {MAX_UNITS} Kustomizations")
+        return list(added.values())
+
+    def _render(self, unit: Unit) -> Rendered:
+        source = self._sources.of(unit)
+        key = (unit.id, unit.manifest is None)
+        cached = self._cache.current.get(key) or self._cache.earlier.get(key)
+        if cached and self._still_holds(cached, unit, source):
+            cached = cached._replace(rendered=replace(cached.rendered, unit=unit), source=source)
+        else:
+            cached = self._render_afresh(unit, source)
+        self._cache.current[key] = cached
+        return cached.rendered
+
+    def _still_holds(self, cached: _Cached, unit: Unit, source: Source) -> bool:
+        return (
+            cached.rendered.unit == unit
+            and cached.source.ignore == source.ignore
+            and (cached.source.tree is source.tree or cached.reads.hold_in(source.tree))
+            and all(_entries(self._look_up(wanted)) == seen for wanted, seen in cached.lookups.items())
+        )
+
+    def _render_afresh(self, unit: Unit, source: Source) -> _Cached:
+        tree = RecordingTree(source.tree)
+        lookups: dict[ObjectId, dict[str, str] | None] = {}
+
+        def look_up(wanted: ObjectId) -> Known | None:
+            known = self._look_up(wanted)
+            lookups[wanted] = _entries(known)
+            return known
+
+        ignore = [Patterns(source.ignore, ".", f"spec.ignore of {unit.source}")] if source.ignore else []
+        if self._inputs.ignore:
+            ignore.append(Patterns("\n".join(self._inputs.ignore), unit.path, "--ignore-paths"))
+        return _Cached(
+            pipeline.render(unit, tree, ignore, look_up, self._inputs), source, tree.reads, lookups
+        )
+
+    def _look_up(self, wanted: ObjectId) -> Known | None:
+        if wanted in self._catalog:
+            return self._catalog[wanted]
+        if self._inputs.cluster and not self._live.get(wanted):
+            body = self._inputs.cluster(wanted)
+            self._live[wanted] = Known(body) if body else None
+        return self._live.get(wanted)
+
+
+def _entries(known: Known | None) -> dict[str, str] | None:
+    return None if known is None else entries_of(known)

@@ -1,0 +1,106 @@
+"""A unit is one Flux Kustomization: a path that is rendered, applied and pruned together."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gitops.manifest.errors import GitopsError, Location
+from gitops.manifest.objects import Body, Manifest, ObjectId, mapping_at
+from gitops.manifest.typed import Record, decode
+from gitops.manifest.yaml import find_line
+from gitops.render.spec import SourceRef, Spec
+
+KUSTOMIZE_GROUP = "kustomize.toolkit.fluxcd.io"
+SOURCE_GROUP = "source.toolkit.fluxcd.io"
+OWNER_NAME = f"{KUSTOMIZE_GROUP}/name"
+OWNER_NAMESPACE = f"{KUSTOMIZE_GROUP}/namespace"
+
+# What `flux bootstrap` calls the namespace, the root unit and the repository.
+FLUX_SYSTEM = "flux-system"
+
+
+class UnitId(NamedTuple):
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """Two units are equal when they render alike from the same inputs."""
+
+    id: UnitId
+    spec: Spec
+    ancestors: tuple[UnitId, ...] = ()  # the root first
+    # None for a root that no Kustomization describes.
+    manifest: Manifest | None = field(default=None, compare=False)
+    # The file that declares it, for line numbers.
+    text: bytes = field(default=b"", compare=False, repr=False)
+    # Set when the spec is invalid. Rendering raises it, so that this unit alone fails.
+    problem: GitopsError | None = field(default=None, compare=False)
+
+    @property
+    def parent(self) -> UnitId | None:
+        return self.ancestors[-1] if self.ancestors else None
+
+    @property
+    def origin(self) -> Location | None:
+        return self.manifest.origin if self.manifest else None
+
+    @property
+    def path(self) -> str:
+        """Flux reads `/apps`, `./apps/` and `apps` alike, from the root of the source."""
+        return posixpath.normpath(self.spec.path.lstrip("/"))
+
+    @property
+    def source(self) -> ObjectId:
+        ref = self.spec.source_ref
+        return ObjectId(SOURCE_GROUP, ref.kind, ref.namespace or self.id.namespace, ref.name)
+
+    @property
+    def dependencies(self) -> list[UnitId]:
+        return [UnitId(need.namespace or self.id.namespace, need.name) for need in self.spec.depends_on]
+
+    @property
+    def variable_sources(self) -> list[ObjectId]:
+        sources = self.spec.post_build.substitute_from if self.spec.post_build else ()
+        return [ObjectId("", source.kind, self.id.namespace, source.name) for source in sources]
+
+    def locate(self, *path: str | int) -> Location | None:
+        """Where a field of the spec was written."""
+        return self.origin and field_location(self.origin, self.text, ("spec", *path))
+
+
+class _Declaration(Record, frozen=True):
+    spec: Spec
+
+
+def is_unit(body: Body) -> bool:
+    return body.get("kind") == "Kustomization" and str(body.get("apiVersion")).startswith(
+        f"{KUSTOMIZE_GROUP}/"
+    )
+
+
+def field_location(origin: Location, text: bytes, path: Sequence[str | int]) -> Location:
+    """The line of a field, in the document at `origin` of the file that holds `text`."""
+    if not text or origin.line is None:
+        return origin
+    return Location(origin.file, find_line(text, path, document_line=origin.line))
+
+
+def implicit_root(path: str, name: str = FLUX_SYSTEM) -> Unit:
+    return Unit(UnitId(FLUX_SYSTEM, name), Spec(SourceRef("GitRepository", FLUX_SYSTEM), path=path))
+
+
+def declared_unit(manifest: Manifest, text: bytes, *, namespace: str, ancestors: tuple[UnitId, ...]) -> Unit:
+    """The unit that a Flux Kustomization describes. `namespace` applies when it names none."""
+    unit_id = UnitId(manifest.id.namespace or namespace, manifest.id.name)
+    try:
+        fields = {"spec": mapping_at(manifest.body, "spec")}
+        spec = decode(fields, _Declaration, lambda path: field_location(manifest.origin, text, path)).spec
+    except GitopsError as error:
+        return Unit(unit_id, Spec(SourceRef("", "")), ancestors, manifest, text, problem=error)
+    return Unit(unit_id, spec, ancestors, manifest, text)

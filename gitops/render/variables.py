@@ -1,0 +1,54 @@
+"""A unit's variables, gathered from `postBuild`."""
+
+from collections.abc import Callable
+
+from gitops.manifest.objects import ObjectId, mapping_at
+from gitops.manifest.yaml import source_text
+from gitops.render.catalog import Known
+from gitops.render.inputs import Inputs, MissingInputError
+from gitops.render.unit import Unit
+from gitops.sops.ciphertext import decoded
+from gitops.substitute import Variables
+
+Lookup = Callable[[ObjectId], Known | None]
+
+
+def gather(unit: Unit, lookup: Lookup, inputs: Inputs) -> tuple[Variables | None, list[ObjectId]]:
+    """The variables, or None when nothing is to be substituted; and the sources that are out of reach."""
+    post_build = unit.spec.post_build
+    if post_build is None:
+        return None, []
+    values = dict(inputs.variables)
+    secret: set[str] = set()
+    absent: list[ObjectId] = []
+    for index, source_id in enumerate(unit.variable_sources):
+        if known := lookup(source_id):
+            entries = entries_of(known)
+            values |= entries
+            is_secret = source_id.kind == "Secret" or known.masked
+            secret = secret | entries.keys() if is_secret else secret - entries.keys()
+        elif inputs.cluster is None:
+            absent.append(source_id)
+        elif not post_build.substitute_from[index].optional:
+            location = unit.locate("postBuild", "substituteFrom", index)
+            raise MissingInputError(f"the variable source {source_id} does not exist", location=location)
+    values |= post_build.substitute
+    secret -= post_build.substitute.keys()
+    if not values and not absent and post_build.substitute_strategy != "Always":
+        return None, []
+
+    # A final newline is nearly always an accident of `|` or `echo`.
+    values = {name: value.rstrip("\r\n") for name, value in values.items()}
+    if not inputs.reveal:
+        values |= dict.fromkeys(secret, inputs.stand_in)
+    stand_ins = frozenset(name for name, value in values.items() if value == inputs.stand_in)
+    return Variables(values, stand_ins, frozenset(secret), partial=bool(absent), strict=inputs.strict), absent
+
+
+def entries_of(known: Known) -> dict[str, str]:
+    """The text of each key of a ConfigMap or a Secret."""
+    body = known.body
+    data = mapping_at(body, "data")
+    if body.get("kind") == "Secret":
+        data = {key: decoded(value) for key, value in data.items()} | mapping_at(body, "stringData")
+    return {key: "" if value is None else source_text(value) for key, value in data.items()}

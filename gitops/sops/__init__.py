@@ -1,0 +1,1 @@
+"""SOPS-encrypted values: finding them, and masking them without a key."""

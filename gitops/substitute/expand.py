@@ -1,0 +1,153 @@
+"""Substitution over whole objects, one scalar at a time, so that no value can change their structure."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from gitops.manifest.errors import GitopsError, Location
+from gitops.manifest.objects import FieldPath, Manifest, mapping_at, path_text
+from gitops.manifest.yaml import is_written_plain
+from gitops.substitute.operators import OPERATORS, check_length
+from gitops.substitute.retyping import retype
+from gitops.substitute.template import DEFAULTS, Reference, Template, parse
+
+OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
+
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_UNSET_SHOWN = 20
+
+Locate = Callable[[Manifest, FieldPath], Location]
+
+
+class Variables(NamedTuple):
+    """`values` by name.
+
+    The values of `stand_ins` are not the real ones, so no operator applies to them. `secret` names those that
+    must not be shown. With `partial`, a source is out of reach, and what it might set stays as written.
+    Without `strict`, an unset variable is empty.
+    """
+
+    values: Mapping[str, str]
+    stand_ins: frozenset[str] = frozenset()
+    secret: frozenset[str] = frozenset()
+    partial: bool = False
+    strict: bool = True
+
+
+class Expansion:
+    """What a substitution did, beyond changing the objects."""
+
+    def __init__(self) -> None:
+        self.approximate: set[Manifest] = set()  # hold a stand-in, or depend on a source out of reach
+        self.unresolved: set[str] = set()  # the names that such a source might set
+        self.secret_values: set[str] = set()  # text derived from secret variables
+        self.used: dict[tuple[Manifest, FieldPath], list[str]] = {}
+
+
+def expand(manifests: Iterable[Manifest], variables: Variables, locate: Locate) -> Expansion:
+    """Substitute in place. One error names every unset variable."""
+    for name in variables.values:
+        if not _NAME.fullmatch(name):
+            raise GitopsError(f"{name!r} is no valid variable name", hint="use letters, digits and `_`")
+    expander = _Expander(variables, locate)
+    for manifest in manifests:
+        if not _opts_out(manifest):
+            expander.expand(manifest)
+    expander.refuse_unset()
+    return expander.result
+
+
+def _opts_out(manifest: Manifest) -> bool:
+    marks = (mapping_at(manifest.body, "metadata", where) for where in ("labels", "annotations"))
+    return any(mark.get(OPT_OUT) == "disabled" for mark in marks)
+
+
+class _Expander:
+    def __init__(self, variables: Variables, locate: Locate) -> None:
+        self.result = Expansion()
+        self._variables = variables
+        self._locate = locate
+        self._unset: dict[tuple[str, Manifest], FieldPath] = {}
+        self._produced = 0
+
+    def expand(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._produced = 0
+        self._visit(manifest.body, ())
+
+    def refuse_unset(self) -> None:
+        if not self._unset:
+            return
+        names = ", ".join(sorted({name for name, _ in self._unset}))
+        error = GitopsError(
+            f"unset variables: {names}",
+            hint="set them, give a default as `${NAME:=value}`, or write `$${NAME}` to keep the text",
+        )
+        for (name, manifest), path in list(self._unset.items())[:_UNSET_SHOWN]:
+            error.via(f"{self._locate(manifest, path)}: {manifest.id}: {path_text(path)} uses {name}")
+        if len(self._unset) > _UNSET_SHOWN:
+            error.via(f"and {len(self._unset) - _UNSET_SHOWN} more uses")
+        raise error
+
+    def _visit(self, node: Any, path: FieldPath) -> None:
+        keyed = False
+        for key, item in node.items() if type(node) is dict else enumerate(node):
+            if type(item) is str:
+                if "$" in item:
+                    node[key] = self._value(item, (*path, key))
+            elif type(item) is dict or type(item) is list:
+                self._visit(item, (*path, key))
+            keyed = keyed or (type(key) is str and "$" in key)
+        if keyed:
+            self._rename_keys(node, path)
+
+    def _rename_keys(self, node: dict[str, Any], path: FieldPath) -> None:
+        entries = list(node.items())
+        node.clear()
+        for key, item in entries:
+            name = self._text(key, (*path, key))
+            if name in node:
+                raise self._located(GitopsError("substitution makes two keys the same"), path)
+            node[name] = item
+
+    def _value(self, written: str, path: FieldPath) -> Any:
+        text = self._text(written, path)
+        return (
+            retype(text, self._manifest.body, path) if text != written and is_written_plain(written) else text
+        )
+
+    def _text(self, written: str, path: FieldPath) -> str:
+        try:
+            return self._fill(parse(written), path)
+        except GitopsError as error:
+            raise self._located(error, path) from None
+
+    def _located(self, error: GitopsError, path: FieldPath) -> GitopsError:
+        return error.at(self._locate(self._manifest, path), f"{self._manifest.id}: {path_text(path)}")
+
+    def _fill(self, template: Template, path: FieldPath) -> str:
+        return "".join([part if isinstance(part, str) else self._resolve(part, path) for part in template])
+
+    def _resolve(self, reference: Reference, path: FieldPath) -> str:
+        name, variables = reference.name, self._variables
+        self.result.used.setdefault((self._manifest, path), []).append(name)
+        arguments = [self._fill(argument, path) for argument in reference.arguments]
+        if name in variables.stand_ins:
+            self.result.approximate.add(self._manifest)
+            return variables.values[name]
+        if name not in variables.values:
+            if variables.partial:
+                self.result.approximate.add(self._manifest)
+                self.result.unresolved.add(name)
+            if reference.operator not in DEFAULTS:
+                if variables.partial:
+                    return reference.text
+                if variables.strict:
+                    self._unset.setdefault((name, self._manifest), path)
+                    return reference.text
+        value = OPERATORS[reference.operator](variables.values.get(name, ""), *arguments)
+        self._produced += len(value)
+        check_length(self._produced)
+        if name in variables.secret:
+            self.result.secret_values.add(value)
+        return value
