@@ -8,7 +8,7 @@ from gitops.render.unit import Unit, UnitId
 
 
 def order(units: Mapping[UnitId, Unit]) -> tuple[list[UnitId], dict[UnitId, GitopsError]]:
-    """Every unit, each after its parent and its dependencies; and the units whose `dependsOn` cannot be met."""
+    """Every unit, after its parent and its dependencies; and those whose `dependsOn` cannot be met."""
     problems = {unit.id: problem for unit in units.values() if (problem := _missing_dependency(unit, units))}
     needs = {
         unit.id: [need for need in (*unit.ancestors[-1:], *unit.dependencies) if need in units]

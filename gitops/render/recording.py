@@ -1,5 +1,6 @@
 """A tree that remembers what a build read, which tells whether another tree would build the same."""
 
+from gitops.kustomize import Remote
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.tree import Entry, Tree, blob_id
 
@@ -20,6 +21,22 @@ class Reads:
             )
         except GitopsError:
             return False
+
+
+class RecordingRemote:
+    """Notes that a build used a remote base, which can change while the repository does not."""
+
+    def __init__(self, remote: Remote) -> None:
+        self.used = False
+        self._remote = remote
+
+    def checkout(self, url: str, ref: str | None, *, submodules: bool, timeout: float) -> Tree:
+        self.used = True
+        return self._remote.checkout(url, ref, submodules=submodules, timeout=timeout)
+
+    def download(self, url: str) -> bytes:
+        self.used = True
+        return self._remote.download(url)
 
 
 class RecordingTree:

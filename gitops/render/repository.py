@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+from gitops.kustomize import Remote
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_UNITS
 from gitops.manifest.objects import ObjectId
@@ -14,7 +15,7 @@ from gitops.render.catalog import Catalog, Known
 from gitops.render.ignore import Patterns
 from gitops.render.inputs import Inputs
 from gitops.render.pipeline import Rendered
-from gitops.render.recording import Reads, RecordingTree
+from gitops.render.recording import Reads, RecordingRemote, RecordingTree
 from gitops.render.sources import Source, Sources
 from gitops.render.unit import Unit, UnitId, implicit_root
 from gitops.render.variables import entries_of
@@ -25,6 +26,7 @@ class _Cached(NamedTuple):
     source: Source
     reads: Reads
     lookups: dict[ObjectId, dict[str, str] | None]
+    remote: Remote | None  # that served it a remote base
 
 
 class RenderCache:
@@ -113,6 +115,7 @@ class Repository:
     def _still_holds(self, cached: _Cached, unit: Unit, source: Source) -> bool:
         return (
             cached.rendered.unit == unit
+            and cached.remote in (None, self._inputs.remote)
             and cached.source.ignore == source.ignore
             and (cached.source.tree is source.tree or cached.reads.hold_in(source.tree))
             and all(_entries(self._look_up(wanted)) == seen for wanted, seen in cached.lookups.items())
@@ -130,8 +133,10 @@ class Repository:
         ignore = [Patterns(source.ignore, ".", f"spec.ignore of {unit.source}")] if source.ignore else []
         if self._inputs.ignore:
             ignore.append(Patterns("\n".join(self._inputs.ignore), unit.path, "--ignore-paths"))
+        remote = self._inputs.remote and RecordingRemote(self._inputs.remote)
+        rendered = pipeline.render(unit, tree, ignore, look_up, replace(self._inputs, remote=remote))
         return _Cached(
-            pipeline.render(unit, tree, ignore, look_up, self._inputs), source, tree.reads, lookups
+            rendered, source, tree.reads, lookups, self._inputs.remote if remote and remote.used else None
         )
 
     def _look_up(self, wanted: ObjectId) -> Known | None:

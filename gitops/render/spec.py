@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from msgspec import field
+
 from gitops.config.duration import parse_duration
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.typed import Record
@@ -42,8 +44,8 @@ class Image(Record, frozen=True, omit_defaults=True):
 
 
 class CommonMetadata(Record, frozen=True):
-    labels: dict[str, str] = {}
-    annotations: dict[str, str] = {}
+    labels: dict[str, str] = field(default_factory=dict)
+    annotations: dict[str, str] = field(default_factory=dict)
 
 
 class VariableSource(Record, frozen=True):
@@ -53,7 +55,7 @@ class VariableSource(Record, frozen=True):
 
 
 class PostBuild(Record, frozen=True):
-    substitute: dict[str, str] = {}
+    substitute: dict[str, str] = field(default_factory=dict)
     substitute_from: tuple[VariableSource, ...] = ()
     substitute_strategy: Literal["WithVariables", "Always"] = "WithVariables"
 
@@ -141,8 +143,8 @@ class Spec(Record, frozen=True):
 
     def __post_init__(self) -> None:
         durations = {"interval": self.interval, "retryInterval": self.retry_interval, "timeout": self.timeout}
-        for field, text in durations.items():
+        for name, text in durations.items():
             try:
                 parse_duration(text or "0s")
             except GitopsError as error:
-                raise ValueError(f"{field}: {error.cause}") from None
+                raise ValueError(f"{name}: {error.cause}") from None

@@ -1,11 +1,13 @@
 """Rendering a whole repository without applying it."""
 
 from collections import defaultdict, deque
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.objects import ObjectId
+from gitops.manifest.objects import Manifest, ObjectId
 from gitops.render import graph
+from gitops.render.ownership import Overlap, overlaps
 from gitops.render.pipeline import Rendered
 from gitops.render.repository import Repository
 from gitops.render.unit import Unit, UnitId
@@ -17,20 +19,34 @@ class Outcome(NamedTuple):
     unit: Unit
     rendered: Rendered | None
     errors: list[GitopsError]
+    warnings: list[str]
+
+    @property
+    def objects(self) -> list[Manifest]:
+        return self.rendered.objects if self.rendered else []
 
 
 def render_all(repository: Repository) -> list[Outcome]:
     """Every unit, in dependency order. A broken unit does not stop the others."""
-    outcomes = render_below(repository, repository.root)
+    outcomes = {outcome.unit.id: outcome for outcome in walk(repository, repository.root)}
     ordered, problems = graph.order({unit_id: outcome.unit for unit_id, outcome in outcomes.items()})
     for unit_id, problem in problems.items():
         outcomes[unit_id].errors.append(problem)
+    for overlap in overlaps([rendered for unit_id in ordered if (rendered := outcomes[unit_id].rendered)]):
+        _report(overlap, outcomes[overlap.newcomer.id])
     return [outcomes[unit_id] for unit_id in ordered]
 
 
-def render_below(repository: Repository, top: Unit) -> dict[UnitId, Outcome]:
+def render_one(repository: Repository, unit: Unit) -> Outcome:
+    try:
+        rendered = repository.render(unit)
+    except GitopsError as error:
+        return Outcome(unit, None, [error], [])
+    return Outcome(unit, rendered, [], list(rendered.warnings))
+
+
+def walk(repository: Repository, top: Unit) -> Iterator[Outcome]:
     """`top` and its descendants, each rendered after the units that supply its variables."""
-    outcomes: dict[UnitId, Outcome] = {}
     # Each unit is tried once the sources that it names are known, or else when nothing more can be learnt.
     ready = deque([top])
     waiting: dict[UnitId, Unit] = {}
@@ -44,16 +60,21 @@ def render_below(repository: Repository, top: Unit) -> dict[UnitId, Outcome]:
                 continue
         else:
             unit = waiting.pop(_most_independent(waiting))
-        try:
-            rendered = repository.render(unit)
-            ready.extend(repository.accept(rendered))
-        except GitopsError as error:
-            outcomes[unit.id] = Outcome(unit, None, [error])
-            continue
-        outcomes[unit.id] = Outcome(unit, rendered, [])
-        for supplied in rendered.catalog:
-            ready.extend(waiting.pop(waiter) for waiter in awaited.pop(supplied, ()) if waiter in waiting)
-    return outcomes
+        outcome = render_one(repository, unit)
+        if outcome.rendered:
+            ready.extend(repository.accept(outcome.rendered))
+            for supplied in outcome.rendered.catalog:
+                ready.extend(waiting.pop(waiter) for waiter in awaited.pop(supplied, ()) if waiter in waiting)
+        yield outcome
+
+
+def _report(overlap: Overlap, outcome: Outcome) -> None:
+    manifest, owner = overlap.manifest, f"{overlap.owner.id} ({overlap.owned.origin})"
+    if overlap.identical:
+        outcome.warnings.append(f"{manifest.id} is shared with {owner}")
+    else:
+        cause = f"is also owned by {owner}, with other content"
+        outcome.errors.append(GitopsError(cause, location=manifest.origin, subject=str(manifest.id)))
 
 
 def _most_independent(waiting: dict[UnitId, Unit]) -> UnitId:

@@ -1,0 +1,117 @@
+"""The options that say how a repository on disk is read."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitops.cli.options import Command
+from gitops.manifest.errors import GitopsError, Location
+
+if TYPE_CHECKING:
+    from gitops.manifest.objects import ObjectId
+    from gitops.manifest.tree import Tree
+    from gitops.render.inputs import Inputs
+
+FOLDER = click.Path(exists=True, file_okay=False)
+FILE = click.Path(exists=True, dir_okay=False)
+
+_SOURCE_OPTIONS = (
+    click.option(
+        "--root",
+        type=FOLDER,
+        metavar="DIR",
+        help="The repository's root, where units' paths start. Default: the top of the checkout.",
+    ),
+    click.option(
+        "--local-sources",
+        multiple=True,
+        metavar="KIND/NAMESPACE/NAME=DIR",
+        help="The folder that holds another source. Repeat it, or separate with commas.",
+    ),
+)
+_PREVIEW_OPTIONS = (
+    click.option(
+        "--var",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="A variable that the repository does not set. Repeatable.",
+    ),
+    click.option("--var-file", multiple=True, type=FILE, help="A file of NAME=VALUE lines. Repeatable."),
+    click.option(
+        "--strict-substitute/--no-strict-substitute",
+        default=True,
+        help="Whether an unset variable is an error (the default) or empty.",
+    ),
+    click.option(
+        "--ignore-paths",
+        multiple=True,
+        metavar="PATTERNS",
+        help="Files to leave out, in .gitignore syntax, separated by commas.",
+    ),
+)
+
+
+def source_options(command: Command) -> Command:
+    """The arguments `root` and `local_sources`; `local_trees` opens the latter."""
+    for option in reversed(_SOURCE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def preview_options(command: Command) -> Command:
+    """The argument `root`, and those that `preview_inputs` takes."""
+    for option in reversed(_PREVIEW_OPTIONS):
+        command = option(command)
+    return source_options(command)
+
+
+def local_trees(local_sources: tuple[str, ...]) -> "dict[ObjectId, Tree]":
+    from gitops.manifest.objects import ObjectId
+    from gitops.render.unit import SOURCE_GROUP
+    from gitops.source.folder import FolderTree
+
+    trees: dict[ObjectId, Tree] = {}
+    for pair in _listed(local_sources):
+        source, _, folder = pair.partition("=")
+        if source.count("/") != 2 or not folder:
+            raise GitopsError(f"--local-sources {pair}: expected KIND/NAMESPACE/NAME=DIR")
+        trees[ObjectId(SOURCE_GROUP, *source.split("/"))] = FolderTree(FOLDER.convert(folder, None, None))
+    return trees
+
+
+def preview_inputs(options: dict[str, Any], urls: tuple[str, ...]) -> "Inputs":
+    from gitops.render.inputs import Inputs
+    from gitops.source.remote import RemoteBases
+
+    variables: dict[str, str] = {}
+    for file in options["var_file"]:
+        variables |= _read_variables(file)
+    variables |= (_assignment(text, Location("--var")) for text in options["var"])
+    return Inputs(
+        variables=variables,
+        strict=options["strict_substitute"],
+        urls=urls,
+        sources=local_trees(options["local_sources"]),
+        ignore=_listed(options["ignore_paths"]),
+        remote=RemoteBases(),
+    )
+
+
+def _listed(values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(item for value in values for item in value.split(",") if item)
+
+
+def _read_variables(file: str) -> dict[str, str]:
+    try:
+        with open(file, encoding="utf-8-sig") as lines:
+            numbered = [(number, line.strip()) for number, line in enumerate(lines, 1)]
+    except (OSError, UnicodeDecodeError):
+        raise GitopsError("cannot be read as UTF-8 text", location=Location(file)) from None
+    return dict(_assignment(line, Location(file, number)) for number, line in numbered if line[:1] not in "#")
+
+
+def _assignment(text: str, location: Location) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals or not name.isidentifier():
+        raise GitopsError("expected NAME=VALUE", location=location)
+    return name, value
