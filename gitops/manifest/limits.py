@@ -12,3 +12,4 @@ MAX_GIT_OUTPUT_BYTES = 256 * 1024 * 1024
 MAX_CLONE_BYTES = 2 * 1024 * 1024 * 1024
 MAX_CACHE_BYTES = 4 * 1024 * 1024 * 1024
 MAX_CACHE_DAYS = 30
+MAX_COPIED_VALUES = 500_000  # by the `copy` and `move` operations of one JSON patch

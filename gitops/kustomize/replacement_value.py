@@ -1,0 +1,128 @@
+"""Reads a replacement's value, and writes it to the fields of one target.
+
+Only text moves between scalars: a target keeps its type, and a field that is created takes the type
+that the text would have unquoted.
+"""
+
+from typing import Any
+
+from gitops.kustomize.field_path import CREATED, Field, find_fields, nearest_field, read_field, split_path
+from gitops.kustomize.nodes import is_null, is_scalar, text_of
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import Body, clone, mapping_at
+from gitops.manifest.yaml import Spelt, read_scalar, source_text
+
+_TYPE_NAMES = {bool: "a boolean", int: "an integer", float: "a number", type(None): "null", str: "a date"}
+
+
+def read_source(body: Body, field_path: str, *, delimiter: str = "", index: int = 0) -> Any:
+    """A copy of the value at `field_path`, or of its piece number `index` between delimiters."""
+    try:
+        value = read_field(body, split_path(field_path))
+        if is_null(value) or value in ({}, []):
+            raise GitopsError("it is missing or empty")
+        if not delimiter:
+            return clone(value)
+        pieces = _pieces(value, delimiter)
+        if not 0 <= index < len(pieces):
+            raise GitopsError(f"options.index is {index}, and the value has {len(pieces)} pieces")
+    except GitopsError as error:
+        raise GitopsError(f"cannot read the replacement's source {field_path}: {error.cause}") from None
+    return pieces[index] if type(value) is str else literal_source(pieces[index])
+
+
+def literal_source(text: str) -> Any:
+    """The value of a `sourceValue`, or of any other text that has no type of its own yet.
+
+    What is not a string is a `Spelt` even in its usual spelling, which marks it as free to change type.
+    """
+    value = read_scalar(text)
+    return text if value == text else Spelt(value, text)
+
+
+def write_target(
+    body: Body, field_path: str, value: Any, *, delimiter: str = "", index: int = 0, create: bool = False
+) -> None:
+    """Write `value` to every field at `field_path`, or to the piece number `index` between its delimiters.
+
+    The path may go on into a string that holds JSON or YAML.
+    """
+    steps = split_path(field_path)
+    try:
+        fields = find_fields(body, steps, create=create)
+        if not fields:
+            raise GitopsError("there is no such field", hint=nearest_field(body, steps))
+        annotations = mapping_at(body, "metadata", "annotations")
+        for field in fields:
+            if field.rest:
+                _write_embedded(body, steps, field, value, create=create)
+            else:
+                new = _written(field.get(), value, delimiter, index, is_text=field.holder is annotations)
+                field.set(new)
+    except GitopsError as error:
+        raise GitopsError(
+            f"cannot write the replacement's target {field_path}: {error.cause}", hint=error.hint
+        ) from None
+
+
+def _written(old: Any, value: Any, delimiter: str = "", index: int = 0, *, is_text: bool = False) -> Any:
+    if old is CREATED and not is_scalar(value):
+        old = value
+    text = text_of(value)
+    if delimiter:
+        pieces = _pieces("" if old is CREATED else old, delimiter)
+        pieces[slice(0, 0) if index < 0 else slice(index, index + 1)] = [text]
+        text = delimiter.join(pieces)
+    elif not is_scalar(old):
+        return clone(value)
+    return text if is_text or type(old) is str else _retyped(old, text)
+
+
+def _retyped(old: Any, text: str) -> Any:
+    if old is CREATED or (type(old) is Spelt and source_text(old.value) == old.text):
+        return literal_source(text)
+    new = read_scalar(text, keep_spelling=True)
+    wanted, found = _type_of(old), _type_of(new)
+    if type(new) is str or (found is not wanted and (found, wanted) != (int, float)):
+        raise GitopsError(
+            f"the field is {_TYPE_NAMES[wanted]}, and the value is not",
+            hint="a replacement keeps the type of its target: quote the placeholder to make it a string",
+        )
+    return new
+
+
+def _type_of(scalar: Any) -> type:
+    """The type by spelling: `1.0` is a float, though it prints as 1."""
+    if is_null(scalar):
+        return type(None)
+    if type(scalar) is not Spelt:
+        return type(scalar)
+    text = scalar.text.lower()
+    is_float = type(scalar.value) is int and "x" not in text and ("." in text or "e" in text)
+    return float if is_float else type(scalar.value)
+
+
+def _pieces(value: Any, delimiter: str) -> list[str]:
+    if not is_scalar(value):
+        raise GitopsError("options.delimiter works only on a scalar")
+    return text_of(value).split(delimiter)
+
+
+def _write_embedded(body: Body, steps: tuple[str, ...], field: Field, value: Any, *, create: bool) -> None:
+    """Follow the rest of the path inside a string. kustomize ignores `delimiter` there."""
+    from gitops.kustomize.embedded_document import EmbeddedDocument
+
+    document = EmbeddedDocument(text_of(field.get()))
+    if document.value is None and create and text_of(field.get()):
+        return
+    places = find_fields(document.value, field.rest, create=create)
+    if not places:
+        raise GitopsError("there is no such field", hint=nearest_field(document.value, field.rest))
+    for place in places:
+        if not place.rest:
+            document.write(place, value)
+
+    # It also forgets the change, unless the way to the string reads as a source's path too.
+    way = steps[: len(steps) - len(field.rest)]
+    if "*" not in way and read_field(body, way) is field.get():
+        field.set(document.text())

@@ -1,0 +1,168 @@
+"""Strategic merge patches, as kustomize applies them.
+
+It knows one directive, `$patch`. `$retainKeys`, `$setElementOrder` and `$deleteFromPrimitiveList` are
+ordinary fields to it. It also passes over what the patch does not mention: see `_tidy`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from gitops.kustomize.keyed_list import Entry, merge_entries
+from gitops.kustomize.nodes import describe, is_null, is_scalar, text_of
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import Body, clone
+from gitops.manifest.schema import Schema, Shape
+from gitops.manifest.yaml import Spelt, is_written_plain
+
+WasQuoted = Callable[[str, str], bool]
+
+_DIRECTIVE = "$patch"
+_DIRECTIVES = ("merge", "replace", "delete")
+
+
+def merge(body: Body, patch: Body, schema: Schema, *, was_quoted: WasQuoted | None = None) -> Body | None:
+    """The patched object, or None when the patch deletes it. `body` may change; `patch` does not.
+
+    A field keeps its quotes, so `cpu: 1` over `cpu: "500m"` gives a string. `was_quoted(key, text)` is
+    asked in that rare case only, about a string that would have been the same without quotes.
+    """
+    merger = _Merger(schema, was_quoted)
+    try:
+        return merger.mapping(body, clone(patch), None)
+    except GitopsError as error:
+        where = f" at {'.'.join(merger.path)}" if merger.path else ""
+        raise GitopsError(f"cannot merge the patch{where}: {error.cause}", hint=error.hint) from None
+
+
+class _Merger:
+    """One merge. It owns its copy of the patch, and a result of None means that the value is to go.
+
+    What the patch adds is merged with itself, which carries out the directives and nulls inside it.
+    """
+
+    def __init__(self, schema: Schema, was_quoted: WasQuoted | None) -> None:
+        self._schema = schema
+        self._was_quoted = was_quoted
+        self.path: list[str] = []
+
+    def mapping(self, held: Entry | None, given: Entry | None, shape: Shape | None) -> Entry | None:
+        if given is None:
+            return held and self._tidy(held, shape)
+        shape = shape or self._own_shape(held) or self._own_shape(given)
+        directive = _take_directive(given, strict=held is not None)
+        if directive == "delete":
+            return None
+        if held is None or directive == "replace":
+            held = given
+
+        if held is not given:
+            self._tidy(held, shape, skip=given)
+        for key, change in list(given.items()):
+            self.path.append(key)
+            value = self._value(held.get(key), change, shape and shape.field(key))
+            self.path.pop()
+            if value is None:
+                held.pop(key, None)
+            else:
+                held[key] = value
+        return held
+
+    def _value(self, held: Any, given: Any, shape: Shape | None) -> Any:
+        if is_null(given):
+            return None
+        if is_null(held):
+            held = None
+        elif type(held) is not type(given) and not (is_scalar(held) and is_scalar(given)):
+            raise GitopsError(f"the object has {describe(held)} and the patch has {describe(given)}")
+
+        if type(given) is dict:
+            return self.mapping(held, given, shape)
+        if type(given) is list:
+            return self._list(held, given, shape) if shape and shape.keys is not None else given
+        if type(held) is str and type(given) is not str and self._is_quoted(held):
+            return text_of(given)
+        return given
+
+    def _list(self, held: list[Any] | None, given: list[Any], shape: Shape) -> list[Any] | None:
+        directive = None if held is None else _take_list_directive(given)
+        if directive == "delete":
+            return None
+        return self._join(given if held is None or directive == "replace" else held, given, shape)
+
+    def _join(self, held: list[Any], given: list[Any], shape: Shape) -> list[Any]:
+        if shape.keys:
+            return merge_entries(
+                held, given, shape.keys, lambda old, new: self.mapping(old, new, shape.items)
+            )
+        entries = [entry for entry in (*given, *held) if not is_null(entry)]
+        if not all(map(is_scalar, entries)):
+            raise GitopsError("this list has no merge key, so it can hold only scalars")
+        return list({text_of(entry): entry for entry in entries}.values())
+
+    def _tidy(self, held: Entry, shape: Shape | None, skip: Entry | tuple[()] = ()) -> Entry:
+        """Drop the keys with nothing after them, and the repeated entries of lists that merge.
+
+        A list that is replaced whole is not entered, which spares the bulk of a large object.
+        """
+        if shape is None and "kind" in held:
+            shape = self._own_shape(held)
+        blank: tuple[str, ...] = ()
+        for key, value in held.items():
+            kind = type(value)
+            if kind is str or key in skip:
+                continue
+            if kind is dict:
+                self._tidy(value, shape and shape.field(key))
+            elif kind is list:
+                if shape and (inner := shape.field(key)) and inner.keys is not None:
+                    held[key] = self._tidy_list(value, inner)
+            elif kind is Spelt and not value.text:
+                blank += (key,)
+        for key in blank:
+            del held[key]
+        return held
+
+    def _tidy_list(self, held: list[Any], shape: Shape) -> list[Any]:
+        key = shape.keys[0] if shape.keys else None
+        names = {
+            str(name) for entry in held if type(entry) is dict and type(name := entry.get(key)) in (str, int)
+        }
+        if len(names) < len(held):
+            return self._join(held, [], shape)
+        for entry in held:
+            self._tidy(entry, shape.items)
+        return held
+
+    def _own_shape(self, value: Entry | None) -> Shape | None:
+        """An object embedded where the schema says nothing is merged by the schema of its own kind."""
+        if value and "kind" in value and "apiVersion" in value:
+            return self._schema.shape(text_of(value["apiVersion"]), text_of(value["kind"]))
+        return None
+
+    def _is_quoted(self, text: str) -> bool:
+        return not is_written_plain(text) or bool(self._was_quoted and self._was_quoted(self.path[-1], text))
+
+
+def _take_directive(given: Entry, *, strict: bool = True) -> str | None:
+    if _DIRECTIVE not in given:
+        return None
+    if given[_DIRECTIVE] in _DIRECTIVES:
+        return str(given.pop(_DIRECTIVE))
+    if strict:
+        raise GitopsError("$patch must be merge, replace or delete")
+    return None
+
+
+def _take_list_directive(given: list[Any]) -> str | None:
+    """The first entry with a `$patch` speaks for the whole list, if it holds nothing else."""
+    first = next((entry for entry in given if type(entry) is dict and _DIRECTIVE in entry), None)
+    if first is None or len(first) > 1:
+        return None
+    directive = _take_directive(first)
+    given[:] = [
+        entry
+        for entry in given
+        if not is_null(entry)
+        and not (type(entry) is dict and (not entry or entry.get(_DIRECTIVE) == directive))
+    ]
+    return directive
