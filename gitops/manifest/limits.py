@@ -13,3 +13,7 @@ MAX_CLONE_BYTES = 2 * 1024 * 1024 * 1024
 MAX_CACHE_BYTES = 4 * 1024 * 1024 * 1024
 MAX_CACHE_DAYS = 30
 MAX_COPIED_VALUES = 500_000  # by the `copy` and `move` operations of one JSON patch
+MAX_BUILD_OBJECTS = 250_000  # objects and uses of bases in one kustomize build
+MAX_BUILD_BYTES = 512 * 1024 * 1024
+MAX_BASE_DEPTH = 100
+MAX_CRD_FIELDS = 100_000
