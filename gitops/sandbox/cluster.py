@@ -72,7 +72,7 @@ class Sandbox:
     """An empty cluster with no nodes. Inside the `with` block, `kubeconfig` gives full access to it.
 
     `controllers` adds namespace deletion, garbage collection and aggregated roles. `api_server_flags`
-    come after ours. Inside the block SIGTERM acts like Ctrl-C, unless the program handles it itself.
+    come after ours. In the block SIGTERM and SIGHUP act like Ctrl-C, unless the program handles them.
     """
 
     kubeconfig: Path
@@ -87,7 +87,7 @@ class Sandbox:
         names = [ETCD, API_SERVER, *([CONTROLLERS] if self._controllers else [])]
         self._programs = {name: find_tool(name) for name in names}
         with ExitStack() as cleanup:
-            cleanup.enter_context(_sigterm_interrupts())
+            cleanup.enter_context(_stop_signals_interrupt())
             self._port = cleanup.enter_context(_reserved_port())
             self._servers = cleanup.enter_context(closing(Servers()))
             self._start()
@@ -165,10 +165,11 @@ def _reserved_port() -> Iterator[int]:
 
 
 @contextmanager
-def _sigterm_interrupts() -> Iterator[None]:
+def _stop_signals_interrupt() -> Iterator[None]:
+    in_main_thread = threading.current_thread() is threading.main_thread()
     with ExitStack() as restore:
-        in_main_thread = threading.current_thread() is threading.main_thread()
-        if in_main_thread and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-            restore.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+        for stop in (signal.SIGTERM, signal.SIGHUP):
+            if in_main_thread and signal.getsignal(stop) is signal.SIG_DFL:
+                signal.signal(stop, signal.default_int_handler)
+                restore.callback(signal.signal, stop, signal.SIG_DFL)
         yield

@@ -27,10 +27,12 @@ def install(package: Package, *, program: str) -> Path:
     complete = prefix / ".complete"
     with open(f"{prefix}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (complete.exists() and path.exists()):
+        if not complete.exists():
             shutil.rmtree(prefix, ignore_errors=True)
             _download(package, prefix, program)
             complete.touch()
+    if not path.exists():
+        raise GitopsError(f"{prefix} has no program {program}", hint="delete that folder to install it again")
     return path
 
 

@@ -32,7 +32,9 @@ TOOLS = {
     "kube-apiserver": Tool(KUBERNETES),
     "kube-controller-manager": Tool(KUBERNETES),
     # A lone kubectl is often a cloud vendor's wrapper, which calls a cluster even to print its version.
-    "kubectl": Tool(KUBERNETES, ("version", "--client"), beside="kube-apiserver"),
+    "kubectl": Tool(
+        Package("kubernetes-client", KUBERNETES.version), ("version", "--client"), beside="kube-apiserver"
+    ),
     "kustomize": Tool(Package("kustomize", "5.8.1"), ("version",)),
     "flux": Tool(Package("flux", "2.8.8"), ("--version",)),
     "sops": Tool(Package("go-sops", "3.13.1")),

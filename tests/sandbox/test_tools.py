@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gitops.manifest.errors import GitopsError
+from gitops.sandbox.install import Package, install
 from gitops.sandbox.tools import find_tool
 
 
@@ -72,7 +73,7 @@ def test_the_current_folder_supplies_nothing(on_path, monkeypatch):
 
 def test_a_lone_kubectl_is_never_run(on_path):
     program = on_path("kubectl", "Client Version: v1.34.3")
-    with pytest.raises(GitopsError, match="cannot install kubernetes-server"):
+    with pytest.raises(GitopsError, match="cannot install kubernetes-client"):
         find_tool("kubectl")
     assert not program.with_suffix(".ran").exists()
     on_path("kube-apiserver")
@@ -91,6 +92,11 @@ def test_an_interrupted_install_is_done_again():
     program.write_text("half")
     (program.parent.parent / ".complete").unlink()
     assert find_tool("kustomize").read_text() == "installed"
+
+
+def test_a_package_without_the_program_is_an_error():
+    with pytest.raises(GitopsError, match="has no program other"):
+        install(Package("kustomize", "5.8.1"), program="other")
 
 
 def test_names_the_missing_extra(monkeypatch):
