@@ -2,12 +2,14 @@
 
 from gitops.manifest.yaml.reader import Document, find_line, read_documents, read_settings
 from gitops.manifest.yaml.spelling import Spelt, read_scalar, settle, source_text
+from gitops.manifest.yaml.strings import is_written_plain
 from gitops.manifest.yaml.writer import write_documents
 
 __all__ = [
     "Document",
     "Spelt",
     "find_line",
+    "is_written_plain",
     "read_documents",
     "read_scalar",
     "read_settings",

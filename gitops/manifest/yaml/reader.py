@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
+from gitops.manifest.yaml.quick import read_quickly
 from gitops.manifest.yaml.spelling import Spelt
 
 _SEPARATOR = re.compile(r"\n\ufeff?---[ \t]*(?:#.*)?(?![^\n])")
@@ -27,6 +28,10 @@ def read_documents(data: bytes | str, file: str, *, keep_spelling: bool = False)
     documents = []
     exact = None
     for text, first_line in _split(_decode(data, file)):
+        if quick := read_quickly(text):
+            if quick[0] is not None:
+                documents.append(Document(quick[0], first_line + quick[1]))
+            continue
         if exact is None:
             from gitops.manifest.yaml.exact import ResourceReader
 
@@ -43,6 +48,8 @@ def read_settings(data: bytes | str, file: str) -> Any:
     Here `yes` and `on` are true, a date stays as written, and the later of two equal keys wins.
     """
     text = _decode(data, file)
+    if quick := read_quickly(text):
+        return quick[0]
     from gitops.manifest.yaml.exact import SettingsReader
 
     return next((value for value, _ in SettingsReader(file).documents(text, 1)), None)

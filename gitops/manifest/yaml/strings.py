@@ -40,6 +40,11 @@ def in_block(text: str, column: int, margin: str) -> str:
     return _fold(line, column, margin) if column + len(line) > WIDTH and " " in line else line
 
 
+def is_written_plain(text: str) -> bool:
+    """Whether `text` is printed with no quotes, and not as a block."""
+    return on_one_line(text) == text
+
+
 def _has_unprintable(text: str) -> bool:
     if text.isascii():
         return not text.replace("\n", "").isprintable()
