@@ -1,0 +1,59 @@
+"""`gitops kustomize`: what `kustomize build` does."""
+
+import gc
+import os
+import sys
+
+import click
+
+from gitops.kustomize import Options, build
+from gitops.kustomize.output_files import file_names
+from gitops.kustomize.remote_url import parse_remote_folder
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import Manifest
+from gitops.manifest.yaml import write_documents
+from gitops.source.folder import FolderTree
+from gitops.source.remote import RemoteBases
+
+_ROOT_ONLY = "LoadRestrictionsRootOnly"
+
+
+@click.command("kustomize")
+@click.argument("target", metavar="[DIR|URL]", default=".")
+@click.option(
+    "--load-restrictor",
+    type=click.Choice([_ROOT_ONLY, "LoadRestrictionsNone"]),
+    default=_ROOT_ONLY,
+    show_default=True,
+    help="Whether a kustomization may read only the files in and below its folder.",
+)
+@click.option(
+    "-o", "--output", type=click.Path(), help="Write to this file, or one file an object into this folder."
+)
+def command(target: str, load_restrictor: str, output: str | None) -> None:
+    """Build a kustomization, with the same output as `kustomize build`."""
+    gc.disable()  # a build makes much that lives on and little garbage, so collecting only costs time
+    tree = FolderTree("/")
+    is_url = not os.path.exists(target) and parse_remote_folder(target)
+    options = Options(restrict_loads=load_restrictor == _ROOT_ONLY, remote=RemoteBases())
+    manifests = build(tree, target if is_url else tree.path_of(target), options)
+    if not output:
+        sys.stdout.buffer.write(_as_yaml(manifests))
+    elif os.path.isdir(output):
+        for name, manifest in file_names(manifests).items():
+            _write(os.path.join(output, name), [manifest])
+    else:
+        _write(output, manifests)
+
+
+def _as_yaml(manifests: list[Manifest]) -> bytes:
+    return write_documents(manifest.body for manifest in manifests).encode()
+
+
+def _write(path: str, manifests: list[Manifest]) -> None:
+    content = _as_yaml(manifests)
+    try:
+        with open(path, "wb") as file:
+            file.write(content)
+    except OSError as error:
+        raise GitopsError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,73 @@
+"""A whole build."""
+
+from gitops.kustomize.assembly import Assembler, Gathered, Visit
+from gitops.kustomize.declared import Declared
+from gitops.kustomize.documents import check_object
+from gitops.kustomize.folder import Folder
+from gitops.kustomize.name_references import follow_renames
+from gitops.kustomize.options import Options
+from gitops.kustomize.ordering import in_output_order
+from gitops.kustomize.place import Place
+from gitops.kustomize.plan import Layer, Planner
+from gitops.kustomize.provenance import MANAGED_BY, finish_annotations
+from gitops.kustomize.resource import Resource, Source, text_or_empty
+from gitops.kustomize.resource_set import ResourceSet
+from gitops.kustomize.shape_check import conform
+from gitops.kustomize.shapes import KUSTOMIZATION
+from gitops.kustomize.step import Step
+from gitops.kustomize.steps import OWN_LABELS
+from gitops.manifest.objects import Manifest
+from gitops.manifest.tree import Tree
+from gitops.manifest.yaml import settle
+
+_DEFAULTS = Options()
+
+
+def build(
+    tree: Tree, path: str, options: Options = _DEFAULTS, *, kustomization: Declared | None = None
+) -> list[Manifest]:
+    """The objects that `kustomize build` gives for a folder of `tree`, or for a URL, in its order.
+
+    `kustomization` stands in for the folder's own file, which then need not exist.
+    """
+    if kustomization:
+        fields = conform(kustomization.fields, KUSTOMIZATION, Place(kustomization.locate))
+        kustomization = kustomization._replace(fields=fields)
+    top = Planner().top(Folder(tree, path, options.restrict_loads, options.remote), kustomization)
+    wanted = top.fields.get("buildMetadata", [])
+
+    assembler = Assembler(options.observer, lists_transformers="transformerAnnotations" in wanted)
+    gathered = assembler.assemble(Visit(top, Source() if wanted else None), Gathered())
+    resources = gathered.resources
+    assembler.apply(top, Step("HashTransformer", {}, top.place), resources)
+    assembler.report(
+        "name references", top.place, follow_renames(resources, gathered.tables["nameReference"])
+    )
+    for place, changed in gathered.variables.expand(resources, gathered.tables["varReference"]):
+        assembler.report("vars", place, changed)
+    _drop_local_config(resources)
+    if "managedByLabel" in wanted:
+        step = Step("LabelTransformer", {"labels": MANAGED_BY}, top.place.at("buildMetadata"), OWN_LABELS)
+        assembler.apply(top, step, resources)
+    return [_finished(resource, wanted) for resource in _ordered(resources, top, options)]
+
+
+def _drop_local_config(resources: ResourceSet) -> None:
+    for resource in list(resources):
+        if not resource.kind or not resource.name:
+            check_object(resource.body, resource.origin)
+        annotations = resource.metadata_map("annotations")
+        if text_or_empty(annotations.get("config.kubernetes.io/local-config", "false")) != "false":
+            resources.remove(resource)
+    resources.require_unique()
+
+
+def _ordered(resources: ResourceSet, top: Layer, options: Options) -> list[Resource]:
+    sort_options = top.fields.get("sortOptions", {"order": options.order})
+    return in_output_order(resources, sort_options, top.place.at("sortOptions"))
+
+
+def _finished(resource: Resource, wanted: list[str]) -> Manifest:
+    finish_annotations(resource, wanted)
+    settle(resource.body)
+    return resource

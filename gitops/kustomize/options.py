@@ -1,0 +1,33 @@
+"""What a caller can say about a build."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from gitops.manifest.errors import Location
+from gitops.manifest.objects import Manifest
+from gitops.manifest.tree import Tree
+
+# Hears of each load, generator, transformer entry and patch: what it was, where it is written, and the
+# objects that it may have changed. These are live, so an observer copies what it wants to compare.
+Observer = Callable[[str, Location, Sequence[Manifest]], None]
+
+
+class Remote(Protocol):
+    """Fetches what a kustomization names by URL. Failures are `GitopsError`s."""
+
+    def checkout(self, url: str, ref: str | None, *, submodules: bool, timeout: float) -> Tree:
+        """The files of a Git repository at `ref`; None means its default branch."""
+
+    def download(self, url: str) -> bytes:
+        """One file, over HTTP."""
+
+
+class Options(NamedTuple):
+    """`restrict_loads` keeps each kustomization to the files in and below its folder. With no `remote`,
+    URLs are refused. `order` holds when the kustomization has no `sortOptions`.
+    """
+
+    restrict_loads: bool = True
+    remote: Remote | None = None
+    observer: Observer | None = None
+    order: Literal["legacy", "fifo"] = "legacy"

@@ -1,0 +1,41 @@
+"""One run of a generator or a transformer."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from gitops.kustomize.field_specs import FieldTable
+from gitops.kustomize.folder import Folder
+from gitops.kustomize.place import Place
+from gitops.kustomize.resource import Resource
+from gitops.manifest.objects import Body
+from gitops.manifest.schema import Schema
+
+
+class Step(NamedTuple):
+    """A kustomization's fields and the built-in plugins that it lists both come down to steps.
+
+    `kind` and `settings` are those of the plugin. `plugin` is its configuration, where there is one.
+    """
+
+    kind: str
+    settings: Body
+    place: Place
+    fields: FieldTable = FieldTable()
+    plugin: Resource | None = None
+
+
+class Context(NamedTuple):
+    """What a step may use.
+
+    `parsed` lasts for the whole build, and `memo` while steps of one kind follow one another.
+    """
+
+    folder: Folder
+    schema: Schema
+    parsed: dict[Any, Any]
+    memo: dict[Any, Any]
+
+
+# A step does its work as it is iterated. After each of its entries it yields where that entry is
+# written, and the objects that it may have changed.
+Progress = Iterator[tuple[Place, Iterable[Resource]]]

@@ -1,0 +1,1 @@
+"""One module a transformer. `plugins.py` says which function runs each kind."""

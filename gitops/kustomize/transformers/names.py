@@ -1,0 +1,42 @@
+"""Prefixes and suffixes."""
+
+from gitops.kustomize.field_specs import FieldTable, Type, find_sites, require_scalar, type_of
+from gitops.kustomize.resource import Resource, retyped, text_or_empty
+from gitops.kustomize.resource_set import ResourceSet
+from gitops.kustomize.step import Context, Progress, Step
+
+# Their names mean something to Kubernetes.
+_NEVER_RENAMED = (
+    Type(kind="CustomResourceDefinition"),
+    Type(kind="Namespace"),
+    Type(group="apiregistration.k8s.io", kind="APIService"),
+)
+
+
+def rename(resources: ResourceSet, step: Step, context: Context) -> Progress:
+    prefix, suffix = step.settings.get("prefix", ""), step.settings.get("suffix", "")
+    for resource in resources:
+        original = type_of(resource.api_version, resource.original.kind)
+        if any(exempt.covers(original) for exempt in _NEVER_RENAMED):
+            continue
+        # Two passes, because the name between them is one that the object has had.
+        if prefix:
+            _wrap(resource, step.fields, prefix, "")
+        if suffix:
+            _wrap(resource, step.fields, "", suffix)
+    resources.all_changed()
+    yield step.place, resources
+
+
+def _wrap(resource: Resource, fields: FieldTable, prefix: str, suffix: str) -> None:
+    for spec in fields.select(resource.api_version, resource.original.kind):
+        if spec.path == "metadata/name":
+            resource.refresh()
+            resource.remember()
+            if prefix:
+                resource.prefixes += (prefix,)
+            else:
+                resource.suffixes += (suffix,)
+        for holder, key in find_sites(resource, spec, str):
+            old = require_scalar(resource, (holder, key))
+            holder[key] = retyped(prefix + text_or_empty(old) + suffix, old)

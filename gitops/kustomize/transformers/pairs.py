@@ -1,0 +1,28 @@
+"""Labels and annotations."""
+
+from gitops.kustomize.field_specs import FieldTable
+from gitops.kustomize.nodes import is_null
+from gitops.kustomize.resource_set import ResourceSet, by_annotation, by_label
+from gitops.kustomize.step import Context, Progress, Step
+
+
+def label(resources: ResourceSet, step: Step, context: Context) -> Progress:
+    if pairs := step.settings.get("labels"):
+        set_pairs(resources, pairs, step.fields)
+        yield step.place, resources
+
+
+def annotate(resources: ResourceSet, step: Step, context: Context) -> Progress:
+    if pairs := step.settings.get("annotations"):
+        set_pairs(resources, pairs, step.fields)
+        yield step.place, resources
+
+
+def set_pairs(resources: ResourceSet, pairs: dict[str, str], fields: FieldTable) -> None:
+    for resource in resources:
+        for holder, key in fields.sites(resource, dict):
+            if type(holder[key]) is dict:
+                holder[key].update(pairs)
+            elif not is_null(holder[key]):
+                raise resource.error(f"the field {key} must be a map")
+    resources.drop_indexes(by_label, by_annotation)

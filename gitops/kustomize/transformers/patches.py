@@ -1,0 +1,206 @@
+"""Strategic merge and JSON patches: telling one from the other, and aiming them."""
+
+import re
+from functools import partial
+
+from gitops.kustomize.documents import Located, is_inline, read_objects
+from gitops.kustomize.folder import File
+from gitops.kustomize.json_patch import Operation, apply_operations, parse_operations
+from gitops.kustomize.place import Place
+from gitops.kustomize.plan import trace
+from gitops.kustomize.resource import Resource
+from gitops.kustomize.resource_set import ResourceSet
+from gitops.kustomize.selection import Target
+from gitops.kustomize.step import Context, Progress, Step
+from gitops.kustomize.strategic_merge import merge
+from gitops.manifest.errors import GitopsError, Location, did_you_mean
+from gitops.manifest.objects import Body, clone, mapping_at
+
+# The first thing in a JSON patch, after any comments, is the start of a list.
+_STARTS_AS_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#[^\n]*|---(?=\s))*+(?:\[|-(?:\s|$))")
+_HISTORY = "internal.config.kubernetes.io/previousNames"
+
+
+def patch(resources: ResourceSet, step: Step, context: Context) -> Progress:
+    """An entry of `patches`, of either sort."""
+    settings = step.settings
+    file = _text(settings.get("patch", "").strip(), settings.get("path"), context)
+    if _STARTS_AS_LIST.match(file.content):
+        if operations := _operations(file, context):
+            yield step.place, _apply_json(operations, resources, settings, remember=True)
+        return
+    options = settings.get("options", {})
+    for one in (patches := _merge_patches(file, step.place, context)):
+        if "target" not in settings:
+            targets = [_named_by(one, resources)]
+        elif len(patches) == 1:
+            targets = Target(settings["target"]).select(resources)
+        else:
+            raise GitopsError("with a target, a strategic merge patch must be a single document")
+        if "target" in settings or any(options.values()):
+            _flatten(one, "annotations", *(["labels"] if "target" in settings else []))
+        for target in targets:
+            _apply_merge(one, target, resources, context, options, retarget="target" in settings)
+        yield one.place, targets
+
+
+def patch_json(resources: ResourceSet, step: Step, context: Context) -> Progress:
+    """An entry of `patchesJson6902`."""
+    settings = step.settings
+    if not settings.get("target", {}).get("name"):
+        raise GitopsError("this patch needs a target with a name")
+    operations = _operations(_text(settings.get("jsonOp", ""), settings.get("path"), context), context)
+    if not operations:
+        raise GitopsError("the patch is empty")
+    yield step.place, _apply_json(operations, resources, settings, remember=False)
+
+
+def patch_merge(resources: ResourceSet, step: Step, context: Context) -> Progress:
+    """All of `patchesStrategicMerge`."""
+    patches = []
+    for index, entry in enumerate([*step.settings.get("paths", ()), step.settings.get("patches", "")]):
+        place = step.place.at(index)
+        try:
+            file = File(entry.encode(), "") if is_inline(entry) else context.folder.read(entry)
+            patches += _merge_patches(file, place, context)
+        except GitopsError as error:
+            raise trace(error, place, "included by") from None
+    if not patches:
+        raise GitopsError("the patches are empty")
+    for one in patches:
+        target = _named_by(one, resources)
+        _flatten(one, "annotations", "labels")
+        _apply_merge(one, target, resources, context, {}, retarget=True)
+        yield one.place, [target]
+
+
+def _text(inline: str, path: str | None, context: Context) -> File:
+    """A patch that is written inline has no label."""
+    if bool(inline) == bool(path):
+        raise GitopsError("a patch must be given either by `path` or inline, and not both")
+    return context.folder.read(path) if path else File(inline.encode(), "")
+
+
+def _unplaced(error: GitopsError, file: File) -> GitopsError:
+    """Lines of an inline patch mean nothing in its kustomization, so the caller blames the whole entry."""
+    error.location = (error.location or Location(file.label)) if file.label else None
+    return error
+
+
+def _operations(file: File, context: Context) -> list[Operation]:
+    key = ("operations", file.content)
+    if key not in context.parsed:
+        try:
+            context.parsed[key] = parse_operations(file.content, file.label)
+        except GitopsError as error:
+            raise _unplaced(error, file) from None
+    operations: list[Operation] = context.parsed[key]
+    return operations
+
+
+def _merge_patches(file: File, entry: Place, context: Context) -> list[Resource]:
+    if file not in context.parsed:
+        try:
+            context.parsed[file] = read_objects(file.content, file.label)
+        except GitopsError as error:
+            raise _unplaced(error, file) from None
+    documents: list[Located] = context.parsed[file]
+    return [
+        Resource(
+            clone(body), location if file.label else entry, context.schema, text=(file.content, location.line)
+        )
+        for body, location in documents
+    ]
+
+
+def _named_by(patch: Resource, resources: ResourceSet) -> Resource:
+    found = resources.known_as(patch.api_version, patch.current)
+    if len(found) > 1:
+        raise patch.error(f"this patch fits both {found[0]} and {found[1]}")
+    if not found:
+        raise patch.error("no object matches this patch", hint=_nearest(patch, resources))
+    return found[0]
+
+
+def _nearest(patch: Resource, resources: ResourceSet) -> str | None:
+    for resource in resources:
+        if any((had.kind, had.name) == (patch.kind, patch.name) for had in resource.names):
+            return f"there is {resource} with apiVersion {resource.api_version}: apiVersion and namespace must match too"
+    known = {f"{had.kind}/{had.name}" for resource in resources for had in resource.names}
+    return did_you_mean(f"{patch.kind}/{patch.name}", known)
+
+
+def _flatten(patch: Resource, *fields: str) -> None:
+    """kustomize copies these maps of some patches as text, so that a null in them deletes nothing."""
+    for field in fields:
+        patch.set_texts(field, patch.texts(field))
+
+
+def _apply_merge(
+    patch: Resource,
+    target: Resource,
+    resources: ResourceSet,
+    context: Context,
+    options: Body,
+    *,
+    retarget: bool,
+) -> None:
+    kind, metadata = target.body.get("kind"), dict(target.body["metadata"])
+    if any(options.values()):
+        target.remember()
+    # kustomize keeps an object's past among its annotations, and loses it to a patch that replaces them.
+    if has_past := bool(target.former or target.needs_hash):
+        target.open_annotations()
+        target.body["metadata"]["annotations"][_HISTORY] = ""
+    given = patch.body | {"apiVersion": target.api_version} if retarget and target.api_version else patch.body
+    try:
+        body = merge(target.body, given, context.schema, was_quoted=partial(_was_quoted, target))
+    except GitopsError as error:
+        raise error.at(patch.origin, str(target)) from None
+    if not body:
+        resources.remove(target)
+        return
+    if has_past and mapping_at(body, "metadata", "annotations").pop(_HISTORY, None) is None:
+        target.forget()
+    if not options.get("allowKindChange"):
+        body["kind"] = kind
+    merged = body["metadata"] = mapping_at(body, "metadata")
+    if not options.get("allowNameChange") and "name" in metadata:
+        merged["name"] = metadata["name"]
+    merged.pop("namespace", None)
+    if target.namespace:
+        merged["namespace"] = metadata["namespace"]
+    target.body = body
+    target.written = (*target.written, *patch.written)
+    resources.changed(target)
+
+
+def _was_quoted(resource: Resource, key: str, value: str) -> bool:
+    """Whether a document that made this object has `key: "value"`. Parsed data has forgotten its quotes."""
+    pattern = re.compile(rf"""(?<![\w-]){re.escape(key)}["']?\s*:\s*["']{re.escape(value)}["']""".encode())
+    for content, line in resource.written:
+        document = content.split(b"\n", (line or 1) - 1)[-1].partition(b"\n---")[0]
+        if pattern.search(document):
+            return True
+    return False
+
+
+def _apply_json(
+    operations: list[Operation], resources: ResourceSet, settings: Body, *, remember: bool
+) -> list[Resource]:
+    if "target" not in settings:
+        raise GitopsError("a JSON patch needs a target")
+    targets = Target(settings["target"]).select(resources)
+    for target in targets:
+        if remember:
+            target.remember()
+        try:
+            target.body = apply_operations(target.body, operations)
+        except GitopsError as error:
+            raise error.at(None, str(target)) from None
+        target.written = ()
+        resources.changed(target)
+        target.set_texts("annotations", target.texts("annotations"))
+        if target.former or target.needs_hash or target.source:
+            target.open_annotations()
+    return targets

@@ -1,0 +1,109 @@
+"""Replacements: a value from one object, copied into fields of others."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from gitops.kustomize.field_specs import read_type, type_of
+from gitops.kustomize.place import Place, place_in
+from gitops.kustomize.plan import trace
+from gitops.kustomize.replacement_value import literal_source, read_source, write_target
+from gitops.kustomize.resource import Name, Resource
+from gitops.kustomize.resource_set import ResourceSet, by_kind, by_name
+from gitops.kustomize.selection import Target
+from gitops.kustomize.shape_check import conform
+from gitops.kustomize.shapes import REPLACEMENT
+from gitops.kustomize.step import Context, Progress, Step
+from gitops.manifest.errors import GitopsError, did_you_mean
+from gitops.manifest.objects import Body
+from gitops.manifest.yaml import read_settings
+
+_DEFAULT_FIELD = "metadata.name"
+
+
+def replace(resources: ResourceSet, step: Step, context: Context) -> Progress:
+    for index, entry in enumerate(step.settings.get("replacements", ())):
+        place = step.place.at(index)
+        try:
+            for replacement, place in _expanded(entry, step.place.at(index), context):
+                yield place, _apply(replacement, resources)
+        except GitopsError as error:
+            raise trace(error, place, "while applying the replacement at") from None
+
+
+def _expanded(entry: Body, place: Place, context: Context) -> Iterator[tuple[Body, Place]]:
+    """The entry itself, or the replacements in the file that it names."""
+    if not entry.get("path"):
+        yield entry, place
+        return
+    if "source" in entry or entry.get("targets"):
+        raise GitopsError("a replacement has either a path, or a source and targets")
+    content, label = context.folder.read(entry["path"])
+    if ("replacements", content) not in context.parsed:
+        context.parsed["replacements", content] = read_settings(content, label)
+    document, top = context.parsed["replacements", content], place_in(content, label)
+    listed = (
+        [(one, top.at(index)) for index, one in enumerate(document)]
+        if type(document) is list
+        else [(document, top)]
+    )
+    for one, where in listed:
+        yield conform(one, REPLACEMENT, where, skip_unknown=True, any_scalar_is_text=True), where
+
+
+def _apply(replacement: Body, resources: ResourceSet) -> list[Resource]:
+    if ("source" in replacement) == ("sourceValue" in replacement) or not replacement.get("targets"):
+        raise GitopsError("a replacement needs either a source or a sourceValue, and at least one target")
+    value = _value(replacement, resources)
+    changed = []
+    for target in replacement["targets"]:
+        if "select" not in target:
+            raise GitopsError("each target of a replacement needs `select`")
+        options = {key: one for key, one in target.get("options", {}).items() if key != "encoding"}
+        rejections = [Target(one) for one in target.get("reject", ())]
+        for resource in Target(target["select"]).select_by_any_name(resources):
+            if any(rejection.rejects(resource) for rejection in rejections):
+                continue
+            try:
+                for path in target.get("fieldPaths") or [_DEFAULT_FIELD]:
+                    write_target(resource.body, path, value, **options)
+            except GitopsError as error:
+                raise error.at(None, str(resource)) from None
+            resources.changed(resource)
+            changed.append(resource)
+    return changed
+
+
+def _value(replacement: Body, resources: ResourceSet) -> Any:
+    if "sourceValue" in replacement:
+        return literal_source(replacement["sourceValue"])
+    source = replacement["source"]
+    resource, options = _find_source(source, resources), source.get("options", {})
+    path = source.get("fieldPath") or _DEFAULT_FIELD
+    try:
+        return read_source(
+            resource.body, path, delimiter=options.get("delimiter", ""), index=options.get("index", 0)
+        )
+    except GitopsError as error:
+        raise error.at(None, str(resource)) from None
+
+
+def _find_source(source: Body, resources: ResourceSet) -> Resource:
+    """A source is named exactly, with no patterns, by a present or a former name."""
+    wanted, name, namespace = read_type(source), source.get("name", ""), source.get("namespace", "")
+    facet, key = (by_name, name) if name else (by_kind, wanted.kind)
+    found = [
+        resource
+        for resource in (resources.in_order(resources.index(facet).get(key, ())) if key else resources)
+        if any(
+            name in ("", had.name)
+            and namespace in ("", had.scope)
+            and wanted.covers(type_of(resource.api_version, had.kind))
+            for had in (Name(resource.kind, resource.namespace or "default", resource.name), *resource.former)
+        )
+    ]
+    if len(found) > 1:
+        raise GitopsError(f"the source of this replacement fits both {found[0]} and {found[1]}")
+    if not found:
+        hint = did_you_mean(name, resources.index(by_name).keys() - {name})
+        raise GitopsError("no object matches the source of this replacement", hint=hint)
+    return found[0]
