@@ -49,7 +49,7 @@ class ConfinedTree(ABC):
         if path not in self._found:
             if "\0" in path:
                 raise GitopsError(f"the path {path!r} holds a NUL character")
-            self._found[path] = self._follow(posixpath.normpath(path), hops=0)
+            self._found[path] = self._resolve(path)
         return self._found[path]
 
     def read(self, path: str) -> bytes:
@@ -75,30 +75,51 @@ class ConfinedTree(ABC):
         if size > MAX_FILE_BYTES:
             raise GitopsError(f"{self.label(path)} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
 
-    def _follow(self, path: str, hops: int) -> Entry | None:
-        if path in self._found:
-            return self._found[path]
-        if path.startswith("/") and (inside := self._inside(path)) is not None:
-            return self._follow(inside, hops)
-        if path.startswith(("/", "../")) or path == "..":
-            raise GitopsError(f"the path {path} leaves the root of its source")
-        parent, _, name = path.rpartition("/")
-        folder = self._follow(parent, hops)
-        if folder is None or not folder.is_folder:
-            return None
-        real = name if folder is ROOT else f"{folder.path}/{name}"
-        node = self._node(real)
-        if node is Node.SYMLINK:
-            entry = self._follow_link(real, folder.path, hops + 1)
-        else:
-            entry = None if node is None else Entry(real, node is Node.FOLDER)
-        self._found[path] = entry
+    def _resolve(self, path: str) -> Entry | None:
+        normal = posixpath.normpath(path)
+        parent, _, name = normal.rpartition("/")
+        inside = self._inside(normal) if normal.startswith("/") else normal
+        if inside is None or inside == ".." or inside.startswith("../"):
+            raise GitopsError(f"the path {normal} leaves the root of its source")
+        if parent and name and (folder := self._found.get(parent)):
+            return self._walk(folder, name, link=None, hops=0)
+        return self._walk(ROOT, inside, link=None, hops=0)
+
+    def _walk(self, entry: Entry, path: str, *, link: str | None, hops: int) -> Entry | None:
+        """Go name by name, as the kernel does: in a link's target, `..` follows any symlink before it."""
+        for name in path.split("/"):
+            if not entry.is_folder:
+                return None
+            if name == "..":
+                if entry.path == ".":
+                    raise self._escapes(link or path)
+                entry = Entry(posixpath.dirname(entry.path) or ".", is_folder=True)
+            elif name not in ("", "."):
+                child = self._child(entry, name, hops)
+                if child is None:
+                    return None
+                entry = child
         return entry
 
-    def _follow_link(self, link: str, folder: str, hops: int) -> Entry | None:
+    def _child(self, folder: Entry, name: str, hops: int) -> Entry | None:
+        path = name if folder.path == "." else f"{folder.path}/{name}"
+        if path not in self._found:
+            node = self._node(path)
+            if node is Node.SYMLINK:
+                self._found[path] = self._follow_link(path, folder, hops + 1)
+            else:
+                self._found[path] = None if node is None else Entry(path, node is Node.FOLDER)
+        return self._found[path]
+
+    def _follow_link(self, link: str, folder: Entry, hops: int) -> Entry | None:
         if hops > MAX_SYMLINK_HOPS:
             raise GitopsError(f"the symlink {self.label(link)} is part of a loop")
-        target = posixpath.normpath(posixpath.join(folder, self._link_target(link)))
-        if target.split("/")[0] == ".." or (target.startswith("/") and self._inside(target) is None):
-            raise GitopsError(f"the symlink {self.label(link)} leaves the root of its source")
-        return self._follow(target, hops)
+        target = self._link_target(link)
+        if not target.startswith("/"):
+            return self._walk(folder, target, link=link, hops=hops)
+        if (inside := self._inside(target)) is None:
+            raise self._escapes(link)
+        return self._walk(ROOT, inside, link=link, hops=hops)
+
+    def _escapes(self, link: str) -> GitopsError:
+        return GitopsError(f"the symlink {self.label(link)} leaves the root of its source")

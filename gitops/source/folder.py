@@ -37,6 +37,9 @@ class FolderTree(ConfinedTree):
         return absolute.removeprefix(self._prefix) if absolute.startswith(self._prefix) else None
 
     def _node(self, path: str) -> Node | None:
+        # No commit holds .git, and a CI system keeps its token there.
+        if path.rpartition("/")[2].lower() == ".git":
+            return None
         try:
             mode = os.lstat(self._prefix + path).st_mode
         except (FileNotFoundError, NotADirectoryError):

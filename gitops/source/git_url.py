@@ -33,7 +33,7 @@ class GitUrl:
             raise _invalid()
         if parts := _WITH_SCHEME.fullmatch(text):
             return cls._with_scheme(parts["scheme"].lower(), parts["login"], parts["host"], parts["path"])
-        if ":" not in text.partition("/")[0]:
+        if text.startswith(("/", "./", "../")) or ":" not in text:
             return cls(os.path.abspath(text))
         if not _LIKE_SCP.fullmatch(text):
             raise _invalid()
