@@ -17,3 +17,4 @@ MAX_BUILD_OBJECTS = 250_000  # objects and uses of bases in one kustomize build
 MAX_BUILD_BYTES = 512 * 1024 * 1024
 MAX_BASE_DEPTH = 100
 MAX_CRD_FIELDS = 100_000
+MAX_CONFIG_BYTES = 1024 * 1024
