@@ -70,7 +70,7 @@ def read_field(value: Any, steps: Sequence[str]) -> Any:
 
 
 def find_fields(value: Any, steps: Sequence[str], *, create: bool = False) -> list[Field]:
-    """The places at a target's path. With `create`, what is missing is made, and the last step holds `CREATED`."""
+    """The places at a target's path. `create` makes what is missing, with `CREATED` at the end."""
     step, rest = steps[0], steps[1:]
     if is_null(value):
         return []

@@ -106,7 +106,7 @@ class _Document:
         jsonpatch.JsonPatch.operations[name](strict).apply(holder)
 
     def _locate(self, path: str) -> tuple[_Holder, str]:
-        """The mapping or list that holds `path`, and the last step. What precedes the first `/` is ignored."""
+        """The mapping or list that holds `path`, and the last step. Text before the first `/` is ignored."""
         steps = [step.replace("~1", "/").replace("~0", "~") for step in path.split("/")[1:]]
         if not steps:
             raise GitopsError(f"the path {path!r} must start with /")

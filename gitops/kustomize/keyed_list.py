@@ -23,7 +23,7 @@ MergeEntry = Callable[[Entry | None, Entry | None], Entry | None]
 def merge_entries(held: list[Any], given: list[Any], keys: tuple[str, ...], merge: MergeEntry) -> list[Any]:
     """Join the object's entries with the patch's. They are one list when the object had none.
 
-    `merge` gets the two entries of an identity, either of which may be missing, and returns nothing to delete.
+    `merge` gets the two entries of an identity, either of which may be None. Its None deletes.
     """
     identities = list(dict.fromkeys(_identify(entry, keys) for entry in (*given, *held)))
     if len(keys) > 1:

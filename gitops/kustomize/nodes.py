@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gitops.manifest.yaml import Spelt, source_text
+from gitops.manifest.yaml import Spelt, read_scalar, source_text
 
 
 def is_null(value: Any) -> bool:
@@ -18,6 +18,24 @@ def text_of(value: Any) -> str:
     if type(value) is str:
         return value
     return source_text(value) if is_scalar(value) else ""
+
+
+def type_of(scalar: Any) -> type:
+    """The type by spelling: `1.0` is a float, though it prints as 1."""
+    if is_null(scalar):
+        return type(None)
+    if type(scalar) is not Spelt:
+        return type(scalar)
+    text = scalar.text.lower()
+    is_float = type(scalar.value) is int and "x" not in text and ("." in text or "e" in text)
+    return float if is_float else type(scalar.value)
+
+
+def fits_type(scalar: Any, text: str) -> bool:
+    """Whether unquoted `text` is of the type of `scalar`, which is not a string."""
+    new = read_scalar(text, keep_spelling=True)
+    wanted, found = type_of(scalar), type_of(new)
+    return type(new) is not str and (found is wanted or (found, wanted) == (int, float))
 
 
 def describe(value: Any) -> str:

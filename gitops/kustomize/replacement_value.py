@@ -7,7 +7,7 @@ that the text would have unquoted.
 from typing import Any
 
 from gitops.kustomize.field_path import CREATED, Field, find_fields, nearest_field, read_field, split_path
-from gitops.kustomize.nodes import is_null, is_scalar, text_of
+from gitops.kustomize.nodes import fits_type, is_null, is_scalar, text_of, type_of
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, clone, mapping_at
 from gitops.manifest.yaml import Spelt, read_scalar, source_text
@@ -81,25 +81,12 @@ def _written(old: Any, value: Any, delimiter: str = "", index: int = 0, *, is_te
 def _retyped(old: Any, text: str) -> Any:
     if old is CREATED or (type(old) is Spelt and source_text(old.value) == old.text):
         return literal_source(text)
-    new = read_scalar(text, keep_spelling=True)
-    wanted, found = _type_of(old), _type_of(new)
-    if type(new) is str or (found is not wanted and (found, wanted) != (int, float)):
+    if not fits_type(old, text):
         raise GitopsError(
-            f"the field is {_TYPE_NAMES[wanted]}, and the value is not",
+            f"the field is {_TYPE_NAMES[type_of(old)]}, and the value is not",
             hint="a replacement keeps the type of its target: quote the placeholder to make it a string",
         )
-    return new
-
-
-def _type_of(scalar: Any) -> type:
-    """The type by spelling: `1.0` is a float, though it prints as 1."""
-    if is_null(scalar):
-        return type(None)
-    if type(scalar) is not Spelt:
-        return type(scalar)
-    text = scalar.text.lower()
-    is_float = type(scalar.value) is int and "x" not in text and ("." in text or "e" in text)
-    return float if is_float else type(scalar.value)
+    return read_scalar(text, keep_spelling=True)
 
 
 def _pieces(value: Any, delimiter: str) -> list[str]:

@@ -18,7 +18,7 @@ _Table = dict[str, Any]
 
 
 class Shape:
-    """The type of a value. `keys` identify a list's entries: empty for a set of scalars, None for no merging."""
+    """The type of a value. A list's `keys` are empty for a set of scalars, and None if it does not merge."""
 
     __slots__ = ("fields", "is_text", "items", "keys", "values")
 

@@ -63,7 +63,7 @@ def parse_selector(text: str) -> Selector:
         if not found:
             raise GitopsError(
                 f"the selector is malformed from character {position + 1}",
-                hint="write requirements such as a=b, a!=b, a in (b, c), a notin (b), a or !a, between commas",
+                hint="write a=b, a!=b, a in (b, c), a notin (b), a or !a, with commas between them",
             )
         requirements.append(_checked(_requirement(found)))
         position, more = found.end(), bool(found["comma"])
