@@ -75,7 +75,7 @@ def local_trees(local_sources: tuple[str, ...]) -> "dict[ObjectId, Tree]":
         source, _, folder = pair.partition("=")
         if source.count("/") != 2 or not folder:
             raise GitopsError(f"--local-sources {pair}: expected KIND/NAMESPACE/NAME=DIR")
-        trees[ObjectId(SOURCE_GROUP, *source.split("/"))] = FolderTree(FOLDER.convert(folder, None, None))
+        trees[ObjectId(SOURCE_GROUP, *source.split("/"))] = FolderTree(str(FOLDER.convert(folder, None, None)))
     return trees
 
 

@@ -9,12 +9,9 @@ from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_FILE_BYTES
-from gitops.manifest.objects import mapping_at
-from gitops.manifest.yaml import read_documents
-from gitops.render.unit import is_unit
+from gitops.render.finding import declared_paths
 from gitops.source.folder import FolderTree
 
-_DECLARES_UNIT = re.compile(rb"apiVersion:\s*[\"']?kustomize\.toolkit\.fluxcd\.io/")
 _REMOTE_URL = re.compile(r"^\s*url\s*=\s*(\S+)", re.MULTILINE)
 _PATHS_SAMPLED = 8
 
@@ -51,12 +48,9 @@ def _unit_paths(folder: Path) -> Iterator[str]:
     for file in folder.rglob("*.y*ml"):
         try:
             content = file.read_bytes() if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES else b""
-            documents = read_documents(content, "") if _DECLARES_UNIT.search(content) else []
-        except (OSError, GitopsError):
+        except OSError:
             continue  # the build reports it, if the file matters
-        for document in documents:
-            if isinstance(document.value, dict) and is_unit(document.value):
-                yield str(mapping_at(document.value, "spec").get("path", ".")).lstrip("/")
+        yield from (path for _, path in declared_paths(content))
 
 
 def _remote_urls(top: Path) -> tuple[str, ...]:

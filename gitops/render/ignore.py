@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.tree import Entry, Tree
+from gitops.manifest.tree import Tree
+from gitops.render.scan import is_real_folder
 
 if TYPE_CHECKING:
     from pathspec import PathSpec
@@ -82,13 +83,7 @@ class IgnoringTree:
         if excluded is None:
             *folders, name = path.split("/")
             excluded = name in _TOOL_FILES or not _TOOL_FOLDERS.isdisjoint(folders)
-        return not excluded or self._is_folder(path)
-
-    def _is_folder(self, path: str) -> bool:
-        try:
-            return self._tree.find(path) == Entry(path, is_folder=True)
-        except GitopsError:
-            return False
+        return not excluded or is_real_folder(self._tree, path)
 
     def _verdict(self, path: str) -> tuple[bool | None, str]:
         for patterns in (*self._overrides, *self._patterns_in(path.rpartition("/")[0])):

@@ -1,7 +1,7 @@
 """The kustomization that Flux would write for a unit, made in memory."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -9,10 +9,10 @@ import msgspec
 from gitops import kustomize
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import FieldPath, clone
-from gitops.manifest.tree import Entry, Tree
+from gitops.manifest.tree import Tree
+from gitops.render.scan import has_kustomization, yaml_files
 from gitops.render.unit import Unit
 
-_MANIFEST_SUFFIXES = (".yaml", ".yml")
 _SETTINGS = {"namespace": "targetNamespace", "namePrefix": "namePrefix", "nameSuffix": "nameSuffix"}
 
 
@@ -22,11 +22,12 @@ def overlay(unit: Unit, tree: Tree) -> kustomize.Declared:
     if folder is None or not folder.is_folder:
         raise GitopsError(f"no such folder: {tree.label(unit.path)}", location=unit.locate("path"))
     written = (
-        kustomize.read_kustomization(tree, folder.path) if _has_kustomization(tree, folder.path) else None
+        kustomize.read_kustomization(tree, folder.path) if has_kustomization(tree, folder.path) else None
     )
     draft = _Draft(unit, written, Location(tree.label(folder.path)))
     if written is None:
-        draft.fields["resources"] = [f"./{path}" for path in _manifests(tree, folder.path, "")]
+        found = yaml_files(tree, folder.path, stop_at_kustomizations=True)
+        draft.fields["resources"] = ["./" + path.removeprefix(f"{folder.path}/") for path in found]
         if not draft.fields["resources"]:
             draft.fields["namespace"] = "unused"  # kustomize refuses a kustomization with no field set
     elif not draft.fields.get("resources"):
@@ -107,30 +108,3 @@ def _override_image(draft: _Draft, image: dict[str, str], spec_index: int) -> No
 
 def _json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
-
-
-def _has_kustomization(tree: Tree, folder: str) -> bool:
-    return any(name in kustomize.KUSTOMIZATION_FILES for name in tree.names(folder))
-
-
-def _manifests(tree: Tree, folder: str, prefix: str) -> Iterator[str]:
-    """Every YAML file below `folder`. A folder with a kustomization stands for all that it holds."""
-    for name in tree.names(folder):
-        path = name if folder == "." else f"{folder}/{name}"
-        if not _is_real_folder(tree, path):
-            if name.endswith(_MANIFEST_SUFFIXES):
-                yield prefix + name
-        elif _has_kustomization(tree, path):
-            yield prefix + name
-        else:
-            yield from _manifests(tree, path, f"{prefix}{name}/")
-
-
-def _is_real_folder(tree: Tree, path: str) -> bool:
-    """Flux does not follow a symlink to a folder, wherever it leads."""
-    try:
-        return tree.find(path) == Entry(path, is_folder=True)
-    except GitopsError:
-        if path.endswith(_MANIFEST_SUFFIXES):
-            raise
-        return False

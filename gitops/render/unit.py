@@ -52,8 +52,7 @@ class Unit:
 
     @property
     def path(self) -> str:
-        """Flux reads `/apps`, `./apps/` and `apps` alike, from the root of the source."""
-        return posixpath.normpath(self.spec.path.lstrip("/"))
+        return normal_path(self.spec.path)
 
     @property
     def source(self) -> ObjectId:
@@ -82,6 +81,11 @@ def is_unit(body: Body) -> bool:
     return body.get("kind") == "Kustomization" and str(body.get("apiVersion")).startswith(
         f"{KUSTOMIZE_GROUP}/"
     )
+
+
+def normal_path(path: str) -> str:
+    """Flux reads `/apps`, `./apps/` and `apps` alike, from the root of the source."""
+    return posixpath.normpath(path.lstrip("/"))
 
 
 def field_location(origin: Location, text: bytes, path: Sequence[str | int]) -> Location:

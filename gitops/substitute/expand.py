@@ -41,7 +41,6 @@ class Expansion:
         self.approximate: set[Manifest] = set()  # hold a stand-in, or depend on a source out of reach
         self.unresolved: set[str] = set()  # the names that such a source might set
         self.secret_values: set[str] = set()  # text derived from secret variables
-        self.used: dict[tuple[Manifest, FieldPath], list[str]] = {}
 
 
 def expand(manifests: Iterable[Manifest], variables: Variables, locate: Locate) -> Expansion:
@@ -130,7 +129,6 @@ class _Expander:
 
     def _resolve(self, reference: Reference, path: FieldPath) -> str:
         name, variables = reference.name, self._variables
-        self.result.used.setdefault((self._manifest, path), []).append(name)
         arguments = [self._fill(argument, path) for argument in reference.arguments]
         if name in variables.stand_ins:
             self.result.approximate.add(self._manifest)
