@@ -21,6 +21,7 @@ APPLY_CONFLICT_ATTEMPTS = 3
 
 _METADATA_ONLY = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 _METADATA_LIST_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
+_APPLY_PATCH = "application/apply-patch+yaml"
 # An apply refuses unknown fields in any case. Validation would only parse the body a second time, to
 # look for duplicate keys, which ours cannot have.
 _APPLY = f"?fieldManager={FIELD_MANAGER}&force=true&fieldValidation=Ignore"
@@ -96,14 +97,24 @@ class Client:
                 return
 
     def apply(
-        self, resource: Resource, namespace: str, name: str, payload: bytes, *, dry_run: bool = False
+        self,
+        resource: Resource,
+        namespace: str,
+        name: str,
+        payload: bytes,
+        *,
+        dry_run: bool = False,
+        secret: bool = False,
     ) -> Applied:
-        """Apply `payload`, from `wire.encode`, on the server's side, taking its fields from other managers."""
+        """Server-side apply of `payload`, from `wire.encode`. Takes its fields from other managers.
+
+        With `secret`, as for any Secret, an error quotes no value of the object.
+        """
         path = resource.path(namespace, name) + _APPLY + ("&dryRun=All" if dry_run else "")
         attempts = APPLY_CONFLICT_ATTEMPTS
         while True:
             try:
-                return self._write("PATCH", path, resource, payload, "application/apply-patch+yaml")
+                return self._write("PATCH", path, payload, _APPLY_PATCH, secret=secret or resource.is_secret)
             except ApiError as error:
                 # Two writers that create one object at once, or update one quota, conflict for a moment.
                 attempts -= 1
@@ -113,12 +124,12 @@ class Client:
     def create(self, resource: Resource, body: Body) -> Metadata:
         """Fails with 409 when the object exists, as it does if a first answer was lost on the way."""
         path = resource.path(body["metadata"].get("namespace", ""))
-        return self._write("POST", path, resource, encode(body), JSON).metadata
+        return self._write("POST", path, encode(body), JSON, secret=resource.is_secret).metadata
 
     def replace(self, resource: Resource, body: Body) -> Metadata:
         """Fails with 409 unless the object still has the resourceVersion that `body` gives."""
         path = resource.path(body["metadata"].get("namespace", ""), body["metadata"]["name"])
-        return self._write("PUT", path, resource, encode(body), JSON).metadata
+        return self._write("PUT", path, encode(body), JSON, secret=resource.is_secret).metadata
 
     def delete(self, resource: Resource, target: Metadata) -> None:
         """Delete the very object that was seen: one made since under its name fails with 409."""
@@ -130,14 +141,9 @@ class Client:
             if error.code != HTTPStatus.NOT_FOUND:
                 raise
 
-    def _write(self, method: str, path: str, resource: Resource, body: bytes, content_type: str) -> Applied:
+    def _write(self, method: str, path: str, body: bytes, content_type: str, *, secret: bool) -> Applied:
         answer = self._transport.request(
-            method,
-            path,
-            body=body,
-            content_type=content_type,
-            accept=_METADATA_ONLY,
-            secret=resource.is_secret,
+            method, path, body=body, content_type=content_type, accept=_METADATA_ONLY, secret=secret
         )
         return Applied(answer.code == HTTPStatus.CREATED, decode(answer.data, _Partial).metadata)
 

@@ -3,6 +3,7 @@
 The library is imported on first use, as that takes longer than the rest of our start-up.
 """
 
+import importlib
 import ipaddress
 import os
 import threading
@@ -17,7 +18,7 @@ import urllib3
 from gitops.cluster.errors import UnreachableError
 from gitops.manifest.errors import GitopsError
 
-CONNECTIONS = 16
+CONNECTIONS = 24
 # Long enough for a person to finish a login that a credential plugin opened in a browser.
 LOGIN_SECONDS = 120.0
 # Asking the library for its token costs more than a request, and tokens rotate minutes before they expire.
@@ -53,6 +54,11 @@ class Session:
                 self._headers = [*([("Authorization", token.strip())] if token else []), *self._impersonation]
                 self._recheck_at = time.monotonic() + TOKEN_RECHECK_SECONDS
             return self._headers
+
+
+def preload() -> None:
+    """Import the library now, for a caller that has time to spare."""
+    importlib.import_module("kubernetes.config")
 
 
 def log_in(*, kubeconfig: str | None, context: str | None) -> Session:

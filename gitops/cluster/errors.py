@@ -13,13 +13,13 @@ MAX_MESSAGE_LENGTH = 600
 # Secret's values is sure to find them. Of a message about a Secret, only these phrases are shown.
 _SAFE_PHRASES = re.compile(
     r"""
-      \.(?:data|metadata|type|immutable)[\w.\-/]*:\ expected\ (?:string|map|list|boolean)
+      \.[\w.\-/]+:\ expected\ (?:string|numeric|map|list|boolean)
     | \.[\w.\-/]+:\ field\ not\ declared\ in\ schema
     | illegal\ base64\ data
     | field\ is\ immutable
     | exceeded\ quota
     | because\ it\ is\ being\ terminated
-    | User\ "[^"]+"\ cannot\ \w+\ resource\ "secrets"
+    | User\ "[^"]+"\ cannot\ \w+\ resource\ "[a-z]+"
     | (?:admission|failed\ calling)\ webhook\ "[\w.\-]+"(?:\ denied\ the\ request)?
     | ValidatingAdmissionPolicy\ '[\w.\-]+'
     """,
@@ -90,4 +90,4 @@ def _without_values(code: int, status: Status) -> str:
     findings = "; ".join([*fields, *_SAFE_PHRASES.findall(status.message)])
     if findings:
         return _shortened(f"{_answered(code)}: {findings}")
-    return f"{_answered(code)}; its message is withheld, as it may quote the Secret"
+    return f"{_answered(code)}; its message is withheld, as it may quote a secret"

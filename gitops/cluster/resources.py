@@ -49,7 +49,7 @@ def defined_by(definition: Body) -> list[Resource]:
 
 
 def _segment(text: str) -> str:
-    """The server decodes a path before it routes it, so escaping would not keep these from leading elsewhere."""
+    """The server decodes a path before it routes it, so these would lead elsewhere even if escaped."""
     if text in ("", ".", "..") or "/" in text or "%" in text:
         raise GitopsError("a name or API version cannot be empty, '.' or '..', or have a stray '/' or '%'")
     return quote(text, safe="")

@@ -34,7 +34,7 @@ class Answer(NamedTuple):
 
 
 class Transport:
-    """Safe to share among threads. Any request may be sent twice, so callers must send none that would mind."""
+    """Safe to share among threads. Any request may reach the server twice."""
 
     def __init__(self, log_in: Callable[[], Session]) -> None:
         self._log_in = log_in

@@ -1,0 +1,105 @@
+"""Which units may start. Units become known as their parents are applied."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+
+from gitops.manifest.objects import ObjectId
+from gitops.render import graph
+from gitops.render.unit import Unit, UnitId
+from gitops.sync.report import Outcome, UnitReport
+
+# What becomes of a unit that needs one with this outcome. The gravest comes first.
+_PASSED_ON = {
+    Outcome.FAILED: Outcome.BLOCKED,
+    Outcome.BLOCKED: Outcome.BLOCKED,
+    Outcome.SUSPENDED: Outcome.WAITING,
+    Outcome.WAITING: Outcome.WAITING,
+    Outcome.SKIPPED: Outcome.SKIPPED,
+}
+
+
+class Schedule:
+    """Flux lets units that leave out a `dependsOn` converge by retrying. One sync gets the same result in
+    two ways: a unit whose inputs no applied unit holds goes after the others, and one that lacked a
+    namespace, a kind or an input goes again once another unit has provided it.
+    """
+
+    def __init__(self, unknown_inputs: Callable[[Unit], list[ObjectId]]) -> None:
+        self.units: dict[UnitId, Unit] = {}
+        self.ready: deque[Unit] = deque()
+        self._unknown_inputs = unknown_inputs
+        self._done: set[UnitId] = set()
+        self._dependants: dict[UnitId, list[Unit]] = defaultdict(list)
+        self._unmet: dict[UnitId, int] = {}
+        self._postponed: list[Unit] = []
+        self._outside_inputs: set[ObjectId] = set()
+        self._lacking: dict[UnitId, set[ObjectId]] = {}
+        self._provided: set[ObjectId] = set()
+        self._retried_for: dict[UnitId, set[ObjectId]] = defaultdict(set)
+
+    def add(self, units: Iterable[Unit]) -> None:
+        for unit in units:
+            self.units[unit.id] = unit
+            unmet = set(unit.dependencies) - self._done
+            self._unmet[unit.id] = len(unmet)
+            for need in unmet:
+                self._dependants[need].append(unit)
+            if not unmet:
+                self._release(unit)
+
+    def done(self, unit: UnitId) -> None:
+        """Let its dependants start."""
+        self._done.add(unit)
+        for dependant in self._dependants.pop(unit, ()):
+            self._unmet[dependant.id] -= 1
+            if not self._unmet[dependant.id]:
+                self._release(dependant)
+
+    def provide(self, things: Iterable[ObjectId]) -> None:
+        self._provided.update(things)
+
+    def note_lack(self, unit: UnitId, things: Iterable[ObjectId]) -> None:
+        if untried := set(things) - self._retried_for.get(unit, set()):
+            self._lacking[unit] = untried
+
+    def revive(self) -> bool:
+        """Call when nothing is ready or running. False when no unit is left that could get further."""
+        for unit, lacks in list(self._lacking.items()):
+            if arrived := lacks & self._provided:
+                self._retried_for[unit] |= arrived
+                del self._lacking[unit]
+                self.ready.append(self.units[unit])
+        postponed, self._postponed = self._postponed, []
+        for waiter in postponed:
+            self._release(waiter)
+        if not self.ready:
+            self._outside_inputs.update(*map(self._unknown_inputs, self._postponed))
+            self.ready.extend(self._postponed)
+            self._postponed.clear()
+        return bool(self.ready)
+
+    def _release(self, unit: Unit) -> None:
+        inputs_known = self._outside_inputs.issuperset(self._unknown_inputs(unit))
+        (self.ready if inputs_known else self._postponed).append(unit)
+
+
+def account_for_all(units: dict[UnitId, Unit], tried: dict[UnitId, UnitReport]) -> list[UnitReport]:
+    """A report for every unit, in dependency order. Those that were not tried say what stopped them."""
+    order, problems = graph.order(dict(sorted(units.items())))
+    reports: dict[UnitId, UnitReport] = {}
+    for unit_id in order:
+        unit, name = units[unit_id], str(unit_id)
+        if unit_id in tried:
+            reports[unit_id] = tried[unit_id]
+        elif unit.spec.suspend:
+            reports[unit_id] = UnitReport(name, Outcome.SUSPENDED)
+        elif problem := problems.get(unit_id):
+            reports[unit_id] = UnitReport(
+                name, Outcome.FAILED, errors=[problem.at(None, f"Kustomization/{name}")]
+            )
+        else:
+            needs = [reports[need] for need in (*unit.ancestors[-1:], *unit.dependencies)]
+            cause = next(need for outcome in _PASSED_ON for need in needs if need.outcome is outcome)
+            reason = f"needs {cause.name} ({cause.outcome})"
+            reports[unit_id] = UnitReport(name, _PASSED_ON[cause.outcome], reason)
+    return list(reports.values())
