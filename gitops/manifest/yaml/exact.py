@@ -46,7 +46,7 @@ class _Reader:
             while event := self._next():
                 if type(event) is DocumentStartEvent:
                     self._anchors.clear()
-                    root = self._next()
+                    root: Any = self._next()
                     yield self._node(root, 0, False), first_line + root.start_mark.line
 
     def _plain(self, event: Any, in_flow: bool) -> Any:
@@ -151,9 +151,11 @@ class _Reader:
 class ResourceReader(_Reader):
     """The dialect of resources and strategic merge patches."""
 
-    def __init__(self, file: str, *, keep_spelling: bool) -> None:
+    def __init__(self, file: str, *, keep_spelling: bool, as_patch: bool = False) -> None:
         super().__init__(file)
         self._keep_spelling = keep_spelling
+        self._as_patch = as_patch
+        self._key_at: dict[int, str] = {}  # By depth: the keys that lead to the node being read.
 
     def _plain(self, event: Any, in_flow: bool) -> Any:
         text = event.value
@@ -177,14 +179,20 @@ class ResourceReader(_Reader):
                 if depth > 1 or type(event) is not ScalarEvent:
                     raise self._error(event, "a key is not a string; put it in quotes")
                 key = event.value
-            if key in entries:
-                raise self._error(event, "a key appears twice in one mapping")
-            entries[key] = self._node(self._next(), depth, in_flow)
+            self._key_at[depth] = key
+            value = self._node(self._next(), depth, in_flow)
             if key == "<<" and _is_merge_key(event):
-                merged = self._merged(entries[key], event)
+                merged = self._merged(value, event)
+            if key not in entries or self._in_annotations(depth):
+                entries[key] = value
+            elif not self._as_patch or key == "<<":
+                raise self._error(event, "a key appears twice in one mapping")
         if "<<" not in entries:
             return entries
         return {key: item for key, item in (merged | entries).items() if key != "<<"}
+
+    def _in_annotations(self, depth: int) -> bool:
+        return depth == 3 and (self._key_at.get(1), self._key_at.get(2)) == ("metadata", "annotations")
 
 
 class SettingsReader(_Reader):

@@ -17,20 +17,19 @@ def _compare(left: str, right: str) -> int:
     start, end = 0, min(len(left), len(right))
     while start < end and left[start] == right[start]:
         start += 1
-    shared = left[:start]
-    number_so_far = shared[len(shared.rstrip("0123456789")) :]
-    inside_number = bool(number_so_far.strip("0"))
-    return -1 if _rank(left[start:], inside_number) < _rank(right[start:], inside_number) else 1
+    shared, left, right = left[:start], left[start:], right[start:]
+    zeros_count = "0" in (left[:1], right[:1]) and shared.rstrip("0")[-1:].isdecimal()
+    return -1 if _rank(left, zeros_count) < _rank(right, zeros_count) else 1
 
 
-def _rank(rest: str, inside_number: bool) -> tuple[int, ...]:
+def _rank(rest: str, zeros_count: bool) -> tuple[int, ...]:
     """How a key sorts, by what follows the part that it shares with another."""
     if not rest:
         return (0,)
     if rest[0].isalpha():
         return (2, ord(rest[0]))
     digits = list(takewhile(str.isdecimal, rest))
-    number = int(inside_number)  # So that zeros count in the middle of a number.
+    number = int(zeros_count)  # In the middle of a number, a zero is no padding.
     for digit in digits:
         number = (number * 10 + ord(digit) - ord("0") + 2**63) % 2**64 - 2**63  # Go's integers wrap.
     return (1, number, len(digits), ord(rest[0]))

@@ -18,7 +18,7 @@ _BRACKET_LEVELS = 8
 _WIDEST_INDENT = MAX_YAML_DEPTH - _BRACKET_LEVELS - 8  # A level of nesting takes at least a column.
 
 # Groups are made atomic with (?>...), because a possessive group is unreliable before Python 3.11.5.
-_END = r"(?:\n|[ ]++(?:\#.*+)?\n|\Z)"
+_END = r"(?:\n|(?:[ ]++(?:\#.*+)?)?(?:\n|\Z))"
 _BLANK_LINES = r"(?>(?:[ ]*+(?:\#.*+)?\n)*)"
 # The scalars that are not strings, each in the one spelling that `source_text` gives back.
 _USUAL = r"true|false|null|-?(?:[1-9]\d{0,5}|0(?!\.0000))\.\d{0,8}[1-9]|0|-?[1-9]\d{0,17}"
@@ -26,12 +26,11 @@ _USUAL = r"true|false|null|-?(?:[1-9]\d{0,5}|0(?!\.0000))\.\d{0,8}[1-9]|0|-?[1-9
 _TYPED = r"""(?:
     (?i:true|false|null|yes|no|on|off|y|n|[-+]?\.(?:inf|nan)) | ~ | <<
   | [-+_]*+(?: (?:\d[\d_]*+\.?|\._*\d)[\d_]*+(?:[eE][-+\d_]*+)? | 0_*[xXoObB][-+\w]*+ )
-  | \d{4}-\d[-+\d:.,TtZ]*+(?:[ ]+\d[\d:.,]*+)?
+  | \d{4}-\d[-+\d:.,TtZ]*(?:[ ]++\d[\d:.,]*)?
 )"""
-_ONE_LINE_QUOTED = r""" "[^"\\\n\0]*+" | '[^'\n\0]*+' """
-_KEY = rf"""(?:
-    (?!{_TYPED}:)[\w/$.](?<!\n\.)[\w./$-]{{0,200}}+ | (?!.<<)(?=.{{0,200}}?:)(?:{_ONE_LINE_QUOTED})
-):"""
+# libyaml gives up on a key after 1,024 characters.
+_ONE_LINE_QUOTED = r""" "[^"\\\n\0]{0,900}+" | '[^'\n\0]{0,900}+' """
+_KEY = rf"(?: (?!{_TYPED}:)[\w/$.][\w./$-]{{0,900}}+ | (?!.<<)(?:{_ONE_LINE_QUOTED}) ):"
 _INDENT = rf"[ ]{{0,{_WIDEST_INDENT}}}+"
 _COLUMN = r"(?P=indent)(?P=gap)(?P=gap)(?P=more)"  # As many spaces as there are characters before the key.
 _PLAIN = rf"""
@@ -62,7 +61,8 @@ _USUAL_BYTES = b"\t\n" + bytes(range(0x20, 0x7F))
 
 # A collection in brackets is checked from the inside out; a NUL stands for each part that has passed.
 _ITEM = rf"""(?:
-    \0 | {_ONE_LINE_QUOTED} | {_USUAL} | (?!{_TYPED}[ ]*+[,\]}}])-{{0,2}}[\w/$](?>(?:[\w./=@*+~() -]++|:(?=[\w/]))*)
+    \0 | {_ONE_LINE_QUOTED} | {_USUAL}
+  | (?!{_TYPED}[ ]*+[,\]}}])-{{0,2}}[\w/$](?>(?:[\w./=@*+~() -]++|:(?=[\w/]))*)
 )[ ]*+(?:,[ ]*+|(?=[\]}}]))"""
 _INNERMOST = rf"(?ax) \[[ ]*+(?>(?:{_ITEM})*)\] | \{{[ ]*+(?>(?:{_KEY}[ ]++{_ITEM})*)\}}"
 _BRACKETS = re.compile(rf"([^\n\[{{]*+)(.{{1,{_LONGEST_BRACKETED_LINE}}}+)(?:\n|\Z){_BLANK_LINES}")

@@ -19,11 +19,16 @@ class Document(NamedTuple):
     line: int
 
 
-def read_documents(data: bytes | str, file: str, *, keep_spelling: bool = False) -> list[Document]:
+def read_documents(
+    data: bytes | str, file: str, *, keep_spelling: bool = False, as_patch: bool = False
+) -> list[Document]:
     """The documents of a resource file, less the blank and the null ones. `file` names it in errors.
 
     Aliases become copies and merge keys are applied. With `keep_spelling`, a scalar that `source_text`
     could not otherwise give back as it was written is a `Spelt`, until `settle` is called.
+
+    A repeated key is an error, but for kustomize's two exceptions: among an object's annotations the last
+    wins, and in a strategic merge patch (`as_patch`) the first.
     """
     documents = []
     exact = None
@@ -35,7 +40,7 @@ def read_documents(data: bytes | str, file: str, *, keep_spelling: bool = False)
         if exact is None:
             from gitops.manifest.yaml.exact import ResourceReader
 
-            exact = ResourceReader(file, keep_spelling=keep_spelling)
+            exact = ResourceReader(file, keep_spelling=keep_spelling, as_patch=as_patch)
         for value, line in exact.documents(text, first_line):
             if value is not None and not (type(value) is Spelt and value.is_null):
                 documents.append(Document(value, line))

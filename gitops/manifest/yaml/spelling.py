@@ -21,7 +21,7 @@ class Spelt:
     | `{a: }`     | `""`                     | `""`           | yes     |
 
     `a: null` is a bare None. A strategic merge drops the last two rows from the object that it patches,
-    and keeps the nulls that have text. A quoted scalar is always a bare string.
+    and keeps the nulls that have text. Quotes leave no trace: a quoted scalar is a bare string.
     """
 
     __slots__ = ("text", "value")
