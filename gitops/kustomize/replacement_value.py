@@ -8,6 +8,7 @@ from typing import Any
 
 from gitops.kustomize.field_path import CREATED, Field, find_fields, nearest_field, read_field, split_path
 from gitops.kustomize.nodes import fits_type, is_null, is_scalar, text_of, type_of
+from gitops.kustomize.shared_scalars import SharedScalars
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, clone, mapping_at
 from gitops.manifest.yaml import Spelt, read_scalar, source_text
@@ -41,7 +42,14 @@ def literal_source(text: str) -> Any:
 
 
 def write_target(
-    body: Body, field_path: str, value: Any, *, delimiter: str = "", index: int = 0, create: bool = False
+    body: Body,
+    field_path: str,
+    value: Any,
+    *,
+    delimiter: str = "",
+    index: int = 0,
+    create: bool = False,
+    shared: SharedScalars | None = None,
 ) -> None:
     """Write `value` to every field at `field_path`, or to the piece number `index` between its delimiters.
 
@@ -56,8 +64,12 @@ def write_target(
         for field in fields:
             if field.rest:
                 _write_embedded(body, steps, field, value, create=create)
+                continue
+            old = field.get()
+            new = _written(old, value, delimiter, index, is_text=field.holder is annotations)
+            if shared and type(field.key) is str and old is not CREATED:
+                shared.set(field.holder, field.key, new)
             else:
-                new = _written(field.get(), value, delimiter, index, is_text=field.holder is annotations)
                 field.set(new)
     except GitopsError as error:
         raise GitopsError(

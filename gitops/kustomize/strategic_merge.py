@@ -9,6 +9,7 @@ from typing import Any
 
 from gitops.kustomize.keyed_list import Entry, merge_entries
 from gitops.kustomize.nodes import describe, is_null, is_scalar, text_of
+from gitops.kustomize.shared_scalars import SharedScalars
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, clone
 from gitops.manifest.schema import Schema, Shape
@@ -20,13 +21,20 @@ _DIRECTIVE = "$patch"
 _DIRECTIVES = ("merge", "replace", "delete")
 
 
-def merge(body: Body, patch: Body, schema: Schema, *, was_quoted: WasQuoted | None = None) -> Body | None:
+def merge(
+    body: Body,
+    patch: Body,
+    schema: Schema,
+    *,
+    was_quoted: WasQuoted | None = None,
+    shared: SharedScalars | None = None,
+) -> Body | None:
     """The patched object, or None when the patch deletes it. `body` may change; `patch` does not.
 
     A field keeps its quotes, so `cpu: 1` over `cpu: "500m"` gives a string. `was_quoted(key, text)` is
     asked in that rare case only, about a string that would have been the same without quotes.
     """
-    merger = _Merger(schema, was_quoted)
+    merger = _Merger(schema, was_quoted, shared or SharedScalars())
     try:
         return merger.mapping(body, clone(patch), None)
     except GitopsError as error:
@@ -40,7 +48,8 @@ class _Merger:
     What the patch adds is merged with itself, which carries out the directives and nulls inside it.
     """
 
-    def __init__(self, schema: Schema, was_quoted: WasQuoted | None) -> None:
+    def __init__(self, schema: Schema, was_quoted: WasQuoted | None, shared: SharedScalars) -> None:
+        self._shared = shared
         self._schema = schema
         self._was_quoted = was_quoted
         self.path: list[str] = []
@@ -57,14 +66,14 @@ class _Merger:
 
         if held is not given:
             self._tidy(held, shape, skip=given)
-        for key, change in list(given.items()):
+        for key, change in sorted(given.items()):
             self.path.append(key)
             value = self._value(held.get(key), change, shape and shape.field(key))
             self.path.pop()
             if value is None:
                 held.pop(key, None)
             else:
-                held[key] = value
+                self._shared.set(held, key, value)
         return held
 
     def _value(self, held: Any, given: Any, shape: Shape | None) -> Any:

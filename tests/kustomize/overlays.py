@@ -8,6 +8,7 @@ from tests.kustomize.overlays_dice import Dice, Inline
 from tests.kustomize.overlays_objects import KINDS, NAMESPACES, VARIABLES, WORKLOADS, Objects
 
 TOP = "top"
+NEVER_RENAMED = ("APIService", "CustomResourceDefinition", "Namespace")
 GENERATORS = {"ConfigMap": "configMapGenerator", "Secret": "secretGenerator"}
 
 
@@ -88,7 +89,10 @@ class _Layer:
             base = self.case.new_folder("base")
             variables_before = len(self.case.variables)
             members = self.case.layer(base, self.dice.randint(max(0, depth - 1), depth))
-            if self.dice.chance(0.8) or len(self.case.variables) != variables_before:
+            can_repeat = len(self.case.variables) == variables_before and not any(
+                member.kind in NEVER_RENAMED for member in members
+            )
+            if not can_repeat or self.dice.chance(0.7):
                 self.add(self.dice.choice(["resources"] * 9 + ["bases"]), f"../{base}")
                 self.members += members
                 continue

@@ -6,6 +6,8 @@ from tests.kustomize.overlays_dice import Plain
 
 ENTRY_KEYS = ("mountPath", "containerPort", "port", "topologyKey", "name")
 IDENTITY = {("apiVersion",), ("kind",), ("metadata",), ("metadata", "name"), ("metadata", "namespace")}
+# kustomize keeps its notes there, and prints them if the whole mapping is copied elsewhere.
+NEVER_COPIED = {("metadata",), ("metadata", "annotations")}
 
 
 def places(value, path=()):
@@ -106,8 +108,9 @@ def _operation(dice, path, value):
     choices = [
         {"op": "remove", "path": pointer},
         {"op": dice.choice(["replace", "add"]), "path": pointer, "value": like(dice, value)},
-        {"op": dice.choice(["copy", "move"]), "from": pointer, "path": "/extra"},
     ]
+    if path not in NEVER_COPIED:
+        choices.append({"op": dice.choice(["copy", "move"]), "from": pointer, "path": "/moved"})
     if type(value) is dict:
         new = dice.value() if path[0] == "spec" and len(path) == 1 else dice.word()
         choices.append({"op": dice.choice(["add", "replace"]), "path": f"{pointer}/new", "value": new})
@@ -145,7 +148,9 @@ def field_path(dice, body, path, *, is_target):
 
 def replacement_source(dice, body):
     """The fields of a source, and the value that it had when it was written."""
-    candidates = [(path, value) for path, value in places(body) if value and value != "~"]
+    candidates = [
+        (path, value) for path, value in places(body) if value and value != "~" and path not in NEVER_COPIED
+    ]
     scalars = [(path, value) for path, value in candidates if is_scalar(value)]
     path, value = dice.choice(candidates if dice.chance(0.15) else scalars)
     fields = {} if dice.chance(0.3) else {"fieldPath": field_path(dice, body, path, is_target=False)}
