@@ -27,6 +27,8 @@ from gitops.manifest.yaml.spelling import Spelt, source_text, spell
 _CORE_TAG = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"null": (type(None),), "bool": (bool,), "int": (int,), "float": (int, float)}
 _UNPRINTABLE = re.compile("[\x7f-\x84\x86-\x9f\ufffe\uffff]")
+# Text that starts indented, or that kustomize prints in quotes rather than with `>`.
+_GAINS_NO_LINES = r"\A\n*[ \t]| \n| \Z|[\ufeff\U00010000-\U0010ffff]"
 _CHARACTERS_A_VALUE = 64  # A long string counts as several values toward the alias limit.
 
 
@@ -55,11 +57,16 @@ class _Reader:
     def _mapping(self, depth: int, in_flow: bool) -> dict[str, Any]:
         raise NotImplementedError
 
+    def _folded(self, text: str, depth: int) -> str:
+        return text
+
     def _node(self, event: Any, depth: int, in_flow: bool) -> Any:
         kind = type(event)
         value: Any
         if kind is ScalarEvent:
             value = self._plain(event, in_flow) if event.implicit[0] else self._quoted_or_tagged(event)
+            if event.style == ">" and type(value) is str:
+                value = self._folded(value, depth)
         elif kind is AliasEvent:
             if event.anchor not in self._anchors:
                 raise self._error(event, "an alias names no anchor that ends before it in this document")
@@ -169,6 +176,12 @@ class ResourceReader(_Reader):
             return text
         value = self._finite(value, event)
         return spell(value, text) if self._keep_spelling else value
+
+    def _folded(self, text: str, depth: int) -> str:
+        """Printing a `>` scalar and reading it again adds an empty line before lines indented further."""
+        if self._in_annotations(depth) or text.endswith("\n\n") or re.search(_GAINS_NO_LINES, text):
+            return text
+        return re.sub(r"(?m)^[^ \t\n].*+(?=\n++[ \t])", "\\g<0>\n", text)
 
     def _mapping(self, depth: int, in_flow: bool) -> dict[str, Any]:
         entries: dict[str, Any] = {}

@@ -1,61 +1,44 @@
-"""Where in its text a document holds a field."""
+"""The lines on which a document's keys and items stand."""
 
-from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from yaml.cyaml import CParser  # type: ignore[attr-defined]
 
 from gitops.manifest.limits import MAX_YAML_DEPTH
 
-_NextEvent = Callable[[], Any]
+
+class Outline(NamedTuple):
+    """A document, a key or an item. The `parts` of a list are named "0", "1" and so on."""
+
+    line: int
+    parts: dict[str, "Outline"]
 
 
-def line_of(text: str, path: Sequence[str | int], *, first_line: int, document_line: int) -> int | None:
-    """The line of the deepest part of `path` that exists. An alias or a merge key is not followed.
+def outline_documents(text: str, first_line: int) -> list[Outline]:
+    """The documents that are not blank, as far as the YAML is sound. An alias has no parts."""
+    parser: Any = CParser(text)
 
-    None when no document of `text` starts at `document_line` or later.
-    """
-    next_event: _NextEvent = CParser(text).get_event
-    line = None
-    with suppress(yaml.YAMLError):
-        while line is None and (event := next_event()):
-            if type(event) is yaml.DocumentStartEvent:
-                node = next_event()
-                if first_line + node.start_mark.line >= document_line and getattr(node, "value", 1) != "":
-                    line = first_line + node.start_mark.line
-        for part in path if line else ():
-            if not (child := _descend(next_event, node, part)):
-                break
-            start, node = child
-            line = first_line + start.start_mark.line
-    return line
-
-
-def _descend(next_event: _NextEvent, parent: Any, part: str | int) -> tuple[Any, Any] | None:
-    """The first events of the entry that `part` names and of its value; in a list they are the same."""
-    if not isinstance(parent, yaml.CollectionStartEvent):
-        return None
-    for index in count():
-        start = value = next_event()
-        if isinstance(start, yaml.CollectionEndEvent):
-            break
-        name: object = index
-        if type(parent) is yaml.MappingStartEvent:
-            _skip(next_event, start)
-            name, value = getattr(start, "value", None), next_event()
-        if str(name) == str(part):
-            return start, value
-        _skip(next_event, value)
-    return None
-
-
-def _skip(next_event: _NextEvent, start: Any) -> None:
-    depth = int(isinstance(start, yaml.CollectionStartEvent))
-    while depth:
-        event = next_event()
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_YAML_DEPTH:
+    def fill(outline: Outline, start: Any, depth: int) -> None:
+        if not isinstance(start, yaml.CollectionStartEvent):
+            return
+        if depth >= MAX_YAML_DEPTH:
             raise yaml.YAMLError
+        while not isinstance(event := parser.get_event(), yaml.CollectionEndEvent):
+            part = Outline(first_line + event.start_mark.line, {})
+            name = str(len(outline.parts))
+            if type(start) is yaml.MappingStartEvent:
+                fill(part, event, depth + 1)
+                name, event = getattr(event, "value", ""), parser.get_event()
+            outline.parts[name] = part
+            fill(part, event, depth + 1)
+
+    documents = []
+    with suppress(yaml.YAMLError):
+        while event := parser.get_event():
+            if isinstance(event, yaml.CollectionStartEvent) or getattr(event, "value", None):
+                root: Any = event
+                documents.append(Outline(first_line + root.start_mark.line, {}))
+                fill(documents[-1], root, 0)
+    return documents

@@ -12,14 +12,15 @@ import yaml_rs
 
 from gitops.manifest.limits import MAX_YAML_DEPTH
 
-_LONGEST_DOCUMENT = 4 * 1024 * 1024  # Matching takes memory for each line.
+_LONGEST_DOCUMENT = 4 * 1024 * 1024  # yaml-rs takes more memory than the exact route.
 _LONGEST_BRACKETED_LINE = 4096
 _BRACKET_LEVELS = 8
 _WIDEST_INDENT = MAX_YAML_DEPTH - _BRACKET_LEVELS - 8  # A level of nesting takes at least a column.
 
 # Groups are made atomic with (?>...), because a possessive group is unreliable before Python 3.11.5.
+_MANY = "{0,20000}"  # Where * would do, but `re` takes memory for each round.
 _END = r"(?:\n|(?:[ ]++(?:\#.*+)?)?(?:\n|\Z))"
-_BLANK_LINES = r"(?>(?:[ ]*+(?:\#.*+)?\n)*)"
+_BLANK_LINES = rf"(?>(?:[ ]*+(?:\#.*+)?\n){_MANY})"
 # The scalars that are not strings, each in the one spelling that `source_text` gives back.
 _USUAL = r"true|false|null|-?(?:[1-9]\d{0,5}|0(?!\.0000))\.\d{0,8}[1-9]|0|-?[1-9]\d{0,17}"
 # Whatever some parser might take for another type than string.
@@ -35,23 +36,29 @@ _INDENT = rf"[ ]{{0,{_WIDEST_INDENT}}}+"
 _COLUMN = r"(?P=indent)(?P=gap)(?P=gap)(?P=more)"  # As many spaces as there are characters before the key.
 _PLAIN = rf"""
     (?!{_TYPED}{_END}) (?:[^-\s?:,\[\]{{}}\#&*!|>'"%@`]|-(?=\S))
-    (?>(?: [^\n\t:\#]++ | :(?=\S) | (?<![ ])\# | \n++{_COLUMN}[ ]++(?=[^\s\#]) )*)
+    (?>(?: [^\n\t:\#]++ | :(?=\S) | (?<![ ])\# | \n++{_COLUMN}[ ]++(?=[^\s\#]) ){_MANY})
     (?:\#.*+)?(?:\n|\Z)
 """
 _QUOTED = rf"""(?:
-    "(?>(?: [^"\\\n]++ | \\["\\nrt ] | \\?\n++{_COLUMN}[ ] )*)"
-  | '(?>(?: [^'\n]++ | '' | \n++{_COLUMN}[ ] )*)'
+    "(?>(?: [^"\\\n]++ | \\["\\nrt ] | \\?\n++{_COLUMN}[ ] ){_MANY})"
+  | '(?>(?: [^'\n]++ | '' | \n++{_COLUMN}[ ] ){_MANY})'
 ){_END}"""
-_BLOCK = rf"""
-    [|>][-+]?{_END}\n*+ (?P<margin>{_COLUMN}[ ]++)\S.*+\n
-    (?>(?: (?P=margin).*+\n | [ ]*+\n )*) (?!(?P=margin)|[ ]++\Z)
+_LITERAL = rf"""
+    \|[-+]?{_END}\n*+ (?P<margin>{_COLUMN}[ ]++)\S.*+\n
+    (?>(?: (?P=margin).*+\n | [ ]*+\n ){_MANY}) (?!(?P=margin)|[ ]*+\n|[ ]++\Z)
+"""
+# With no line that is indented further, which kustomize reads in a way of its own.
+_FOLDED = rf"""
+    >[-+]?{_END}\n*+ (?P<edge>{_COLUMN}[ ]++)\S.*+\n
+    (?>(?: (?P=edge)\S.*+\n | [ ]*+\n ){_MANY}) (?!(?P=edge)|[ ]*+\n|[ ]++\Z)
 """
 _CHILDREN = rf"(?<=:){_END}{_BLANK_LINES}(?={_COLUMN}(?:[ ]++[^\#]|-[ ]))"
 # A dash with no key after it plays the part of the key.
 _ENTRIES = re.compile(
     rf"""(?ax)(?>
         (?P<indent>{_INDENT}) -?(?P<gap>(?<=-)[ ]|(?<!-))(?P<more>[ ]{{0,4}}+) (?:{_KEY}|-)
-        (?: [ ]++(?:{_PLAIN} | (?:{_USUAL}|\[\]|\{{\}}){_END} | {_QUOTED} | {_BLOCK}) | {_CHILDREN} )
+        (?: [ ]++(?:{_PLAIN} | (?:{_USUAL}|\[\]|\{{\}}){_END} | {_QUOTED} | {_LITERAL} | {_FOLDED})
+          | {_CHILDREN} )
         {_BLANK_LINES}
     ){{1,256}}"""
 )

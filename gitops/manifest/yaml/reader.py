@@ -2,12 +2,18 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from functools import lru_cache
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.yaml.quick import read_quickly
 from gitops.manifest.yaml.spelling import Spelt
+
+if TYPE_CHECKING:
+    from gitops.manifest.yaml.lines import Outline
 
 _SEPARATOR = re.compile(r"\n\ufeff?---[ \t]*(?:#.*)?(?![^\n])")
 
@@ -63,19 +69,28 @@ def read_settings(data: bytes | str, file: str) -> Any:
 def find_line(data: bytes | str, path: Sequence[str | int], *, document_line: int = 1) -> int:
     """The line of the deepest existing part of `path`, in the first document from `document_line` on.
 
-    It parses again, so it is for errors and explanations. Broken YAML gives the best line found so far.
+    For errors and explanations: the first question about a file parses it again. It never fails.
     """
-    from gitops.manifest.yaml.lines import line_of
+    documents = _outlines(data)
+    index = bisect_left(documents, document_line, key=attrgetter("line"))
+    if index == len(documents):
+        return document_line
+    outline = documents[index]
+    for part in map(str, path):
+        if part not in outline.parts:
+            break
+        outline = outline.parts[part]
+    return outline.line
+
+
+@lru_cache(maxsize=4)
+def _outlines(data: bytes | str) -> list["Outline"]:
+    from gitops.manifest.yaml.lines import outline_documents
 
     try:
-        whole = _decode(data, "")
+        return [outline for piece in _split(_decode(data, "")) for outline in outline_documents(*piece)]
     except GitopsError:
-        return document_line
-    for text, first_line in _split(whole):
-        reaches = first_line + text.count("\n") >= document_line
-        if reaches and (line := line_of(text, path, first_line=first_line, document_line=document_line)):
-            return line
-    return document_line
+        return []
 
 
 def _decode(data: bytes | str, file: str) -> str:

@@ -88,6 +88,7 @@ def random_plain(rng):
         return str(rng.randint(0, most)).zfill(rng.randint(1, 2))
 
     sign = rng.choice(["", "", "-", "+"])
+    exponent = rng.choice(["e", "e-", "E+"]) + small(25)
     date = f"{rng.choice(['2001', '2024', '0000', '999'])}-{small(13)}-{small(32)}"
     time = f"{small(25)}:{small(61)}:{small(61)}{rng.choice(['', '.' + digits(11), '.0'])}"
     return rng.choice(
@@ -96,7 +97,7 @@ def random_plain(rng):
             sign + digits(22),
             sign + rng.choice(["0x", "0X", "0o", "0b", "0", "0_", "1_", "_", "."]) + digits(4),
             f"{sign}{digits(9)}.{digits(9)}",
-            f"{sign}{digits(2)}{rng.choice(['', '.', '.' + digits(17)])}e{rng.choice(['', '-', '+'])}{small(25)}",
+            sign + digits(2) + rng.choice(["", ".", "." + digits(17)]) + exponent,
             "".join(rng.choices("0123_.e-+x", k=rng.randint(1, 4))) + digits(1),
             date,
             date + rng.choice("Tt ") + time + rng.choice(["", "Z", "+00:00", "-05:30", "+1"]),
@@ -173,6 +174,22 @@ def test_key_order(kustomize, seed):
         shared, left, right = ("".join(rng.choices(pieces, k=rng.randint(0, 3))) for _ in range(3))
         pairs.append({shared + left: 0, shared + right: 0})
     resource = f"{HEAD}v: {as_json(pairs)}\n"
+    assert rewritten(resource) == kustomize(resource)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_folded_scalars_gain_the_lines_that_kustomize_adds(kustomize, seed):
+    rng = random.Random(seed)
+    lines = ["a b", "c", "word " * 20 + "end", "", " d", "  e", "\tf"] * 4 + ["g ", "😀", "é\th"]
+
+    def folded(margin):
+        rows = [rng.choice(["a", "b c"]), *rng.choices(lines, k=rng.randint(0, 5))]
+        return rng.choice([">", ">-"]) + "".join(f"\n{margin}{row}" for row in rows) + "\n"
+
+    resource = (
+        HEAD + "  annotations:\n" + "".join(f"    k{number}: {folded(' ' * 6)}" for number in range(50))
+    )
+    resource += "v:\n" + "".join(f"- {folded('  ')}" for _ in range(500))
     assert rewritten(resource) == kustomize(resource)
 
 

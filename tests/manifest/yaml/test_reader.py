@@ -66,6 +66,7 @@ def test_read_scalar():
 
 def test_settings_are_another_dialect():
     assert read_settings("a: 1\na: yes\non: 2001-01-01\n---\nb: 1", "f") == {"a": True, "true": "2001-01-01"}
+    assert read_settings("a: >\n  b\n   c\n", "f") == {"a": "b\n c\n"}
     assert read_settings("# nothing\n", "f") is None
 
 
@@ -93,8 +94,8 @@ class TestWhereWeDifferFromKustomize:
     def test_question_mark_in_brackets(self):
         assert values("a: [a?b]") == [{"a": ["a?b"]}]
 
-    def test_folded_scalars_follow_the_specification(self):
-        assert values("a: >\n  a\n   b\n  c\nb: >+\n  a\n\n") == [{"a": "a\n b\nc\n", "b": "a\n\n"}]
+    def test_folded_scalars_lose_no_line_and_gain_none_at_the_end(self):
+        assert values("a: >2\n   a\n  b\n\n  c\nb: >+\n  a\n\n") == [{"a": " a\nb\nc\n", "b": "a\n\n"}]
 
     @pytest.mark.parametrize("text", [r'a: "\ud83d\ude00"', r'''a: "\'"''', "%YAML 1.1\n---\na: 1\n"])
     def test_refused_with_a_line(self, text):
