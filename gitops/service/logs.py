@@ -1,0 +1,48 @@
+"""The process's log: one JSON object a line, on stderr."""
+
+import json
+import logging
+import traceback
+from datetime import UTC, datetime
+
+from gitops.config.settings import LogLevel
+from gitops.manifest.errors import GitopsError
+
+_logger = logging.getLogger("gitops")
+
+
+class _JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "message": record.getMessage(),
+            **getattr(record, "fields", {"logger": record.name}),
+        }
+        return json.dumps(entry, default=str)
+
+
+def start_logging() -> None:
+    """Libraries stay at warnings whatever our level, because their debug output quotes requests."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonFormatter())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    set_level("info")
+
+
+def set_level(level: LogLevel) -> None:
+    _logger.setLevel(level.upper())
+
+
+def log(level: LogLevel, message: str, **fields: object) -> None:
+    _logger.log(logging.getLevelNamesMapping()[level.upper()], message, extra={"fields": fields})
+
+
+def log_failure(message: str, error: Exception, **fields: object) -> None:
+    """Of an error that we did not word ourselves, only its type and place show: it may quote a secret."""
+    if isinstance(error, GitopsError):
+        log("error", message, **fields, error=str(error))
+        return
+    frames = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]
+    log("error", message, **fields, error=f"internal error: {type(error).__name__}", stack=frames)
