@@ -33,7 +33,9 @@ def build(
     if kustomization:
         fields = conform(kustomization.fields, KUSTOMIZATION, Place(kustomization.locate))
         kustomization = kustomization._replace(fields=fields)
-    top = Planner().top(Folder(tree, path, options.restrict_loads, options.remote), kustomization)
+    top = Planner().top(
+        Folder(tree, path, options.restrict_loads, options.remote, options.unseal), kustomization
+    )
     wanted = top.fields.get("buildMetadata", [])
 
     assembler = Assembler(options.observer, lists_transformers="transformerAnnotations" in wanted)

@@ -1,6 +1,6 @@
 """Where Kubernetes' own kinds keep labels, images and names of other objects, as far as kustomize knows.
 
-The gaps are kustomize's too (it misses the service account of a ReplicaSet, say), and the output depends on them.
+The gaps, such as the service account of a ReplicaSet, are kustomize's too, and the output depends on them.
 """
 
 from gitops.kustomize.field_specs import FieldSpec, FieldTable, Type

@@ -12,17 +12,17 @@ from gitops.manifest.yaml import read_documents, settle
 Located = tuple[Body, Location]
 
 
-def read_objects(content: bytes | str, file: str) -> list[Located]:
+def read_objects(content: bytes | str, file: str, *, as_patch: bool = False) -> list[Located]:
     """The objects of a file. As in kustomize, the items of its `List`s come after its other objects."""
-    documents = read_documents(content, file, keep_spelling=True)
+    documents = read_documents(content, file, keep_spelling=True, as_patch=as_patch)
     pending = deque((value, Location(file, line)) for value, line in documents)
-    if len(pending) == 1 and _is_list(pending[0][0], ("List", "ResourceList"), whole_name=True):
+    if len(pending) == 1 and _list_kind(pending[0][0]) in ("List", "ResourceList"):
         # Only the items of a file that is one plain List keep their spelling.
         pending = deque(_items(*pending[0]))
     objects = []
     while pending:
         value, location = pending.popleft()
-        if _is_list(value, ("List",), whole_name=False):
+        if _list_kind(value).endswith("List"):
             pending += _items(settle(value), location)
         elif value not in ({}, []) and not is_null(value):
             check_object(value, location)
@@ -58,11 +58,9 @@ def check_object(value: Any, location: Location) -> None:
         raise GitopsError("the object has no metadata.name", location=location, subject=kind)
 
 
-def _is_list(value: Any, kinds: tuple[str, ...], *, whole_name: bool) -> bool:
-    if type(value) is not dict or "items" not in value:
-        return False
-    kind = text_or_empty(value.get("kind"))
-    return kind in kinds if whole_name else kind.endswith(kinds)
+def _list_kind(value: Any) -> str:
+    """The kind of a document that has `items`."""
+    return text_or_empty(value.get("kind")) if type(value) is dict and "items" in value else ""
 
 
 def _items(value: Body, location: Location) -> list[tuple[Any, Location]]:

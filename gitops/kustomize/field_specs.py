@@ -88,10 +88,10 @@ def read_specs(rows: Iterable[Body]) -> list[FieldSpec]:
 
 @cache
 def split_path(path: str) -> tuple[tuple[str, bool], ...]:
-    r"""Each key of `a/b[]/c\/d`, and whether it is marked as a list."""
+    r"""Each key of `a/b[]/c\/d`, and whether it is marked as a list. Nothing if a key is empty."""
     keys = [key.replace("\\/", "/") for key in re.split(r"(?<!\\)/", path.removeprefix("/"))]
     if any(key in ("", "[]") for key in keys):
-        raise GitopsError(f"the field spec path {path!r} has an empty part")
+        return ()
     return tuple((key.removesuffix("[]"), key.endswith("[]")) for key in keys)
 
 
@@ -102,6 +102,8 @@ def find_sites(resource: Resource, spec: FieldSpec, blank: type | None = None) -
     end. It never makes a part that is marked as a list.
     """
     steps = split_path(spec.path)
+    if not steps:
+        raise resource.error(f"the field spec {spec.path!r} applies here, and has an empty key")
     create = blank if spec.create else None
     holders = [resource.body]
     for key, is_list in steps[:-1]:

@@ -4,8 +4,8 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from gitops.kustomize.options import Remote
-from gitops.manifest.errors import GitopsError, did_you_mean
+from gitops.kustomize.options import Remote, Unseal
+from gitops.manifest.errors import GitopsError, Location, did_you_mean
 from gitops.manifest.tree import Entry, Tree
 
 
@@ -21,6 +21,7 @@ class Folder(NamedTuple):
     path: str
     restricted: bool
     remote: Remote | None
+    unseal: Unseal | None
 
     def find(self, name: str) -> Entry | None:
         return self.tree.find(self._join(name))
@@ -38,6 +39,14 @@ class Folder(NamedTuple):
             raise self.missing(name)
         path = self.allow(entry, name)
         return File(self.tree.read(path), self.tree.label(path))
+
+    def read_sealed(self, name: str, format_name: str | None = None) -> File:
+        """A file that may be encrypted. Its format follows from `format_name`, or else from its own name."""
+        file = self.read(name)
+        try:
+            return File(self.unseal(file.content, format_name or name), file.label) if self.unseal else file
+        except GitopsError as error:
+            raise error.at(Location(file.label)) from None
 
     def allow(self, file: Entry, name: str) -> str:
         """The path of a file, if this kustomization may read it."""

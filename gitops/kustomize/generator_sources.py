@@ -31,7 +31,7 @@ def _repeated(key: str | None) -> GitopsError:
 
 
 def _from_env_file(name: str, folder: Folder) -> Pairs:
-    for line in _text(folder.read(name)).split("\n"):
+    for line in _text(folder.read_sealed(name)).split("\n"):
         key, _, value = line.removesuffix("\r").lstrip().partition("=")
         if key and not key.startswith("#"):
             yield key, value.encode()
@@ -57,4 +57,5 @@ def _from_file(entry: str, folder: Folder) -> Pairs:
     parts = entry.split("=")
     if len(parts) > 2 or not all(parts):
         raise GitopsError("an entry of files must have the form path or key=path")
-    yield parts[0] if len(parts) == 2 else posixpath.basename(entry), folder.read(parts[-1]).content
+    key = parts[0] if len(parts) == 2 else posixpath.basename(entry)
+    yield key, folder.read_sealed(parts[-1], key).content

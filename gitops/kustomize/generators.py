@@ -14,7 +14,7 @@ _BASE64_LINE = 70
 
 def config_map(resources: ResourceSet, step: Step, context: Context) -> Progress:
     content: Body = {}
-    for key, value in read_pairs(step.settings, step.place, context.folder).items():
+    for key, value in read_pairs(step.settings, step.place, context.folder._replace(unseal=None)).items():
         try:
             field, text = "data", value.decode()
         except UnicodeDecodeError:
@@ -72,8 +72,8 @@ def _absorb(resources: ResourceSet, new: Resource, step: Step) -> Resource:
     existing = resources.known_as(new.api_version, new.current)
     if behavior not in ("merge", "replace"):
         if existing:
-            hint = "set `behavior` to merge or replace"
-            raise new.error(f"this name is already taken by the object at {existing[0].origin}", hint=hint)
+            cause = f"this name is already taken by the object at {existing[0].origin}"
+            raise new.error(cause, hint="set `behavior` to merge or replace")
         resources.add(new)
         return new
     if not existing:

@@ -13,7 +13,7 @@ from gitops.kustomize.resource_set import ResourceSet
 def follow_renames(resources: ResourceSet, fields: FieldTable) -> Iterable[Resource]:
     """Bring every reference up to date. Returns the objects that hold one."""
     referents = Referents(resources)
-    referrers = {}
+    referrers: dict[Resource, None] = {}
     for resource in resources:
         for spec in fields.select(resource.api_version, resource.original.kind):
             for holder, key in find_sites(resource, spec):

@@ -11,6 +11,9 @@ from gitops.manifest.tree import Tree
 # objects that it may have changed. These are live, so an observer copies what it wants to compare.
 Observer = Callable[[str, Location, Sequence[Manifest]], None]
 
+# Decrypts a file if it is encrypted, given its content and the name that tells its format.
+Unseal = Callable[[bytes, str], bytes]
+
 
 class Remote(Protocol):
     """Fetches what a kustomization names by URL. Failures are `GitopsError`s."""
@@ -24,10 +27,12 @@ class Remote(Protocol):
 
 class Options(NamedTuple):
     """`restrict_loads` keeps each kustomization to the files in and below its folder. With no `remote`,
-    URLs are refused. `order` holds when the kustomization has no `sortOptions`.
+    URLs are refused. `order` holds when the kustomization has no `sortOptions`. `unseal` is given each patch
+    file, and each file that a Secret generator reads.
     """
 
     restrict_loads: bool = True
     remote: Remote | None = None
     observer: Observer | None = None
     order: Literal["legacy", "fifo"] = "legacy"
+    unseal: Unseal | None = None

@@ -20,7 +20,7 @@ _GENERATOR_FIELDS = ("configMapGenerator", "secretGenerator")
 
 
 class Part:
-    """What one entry includes. `count` and `size` are its objects and bytes, with all that it includes in turn."""
+    """What one entry includes. `count` and `size` are its objects and bytes, at every depth."""
 
     def __init__(self, count: int, size: int) -> None:
         self.count = count
@@ -76,7 +76,7 @@ class Layer(Part):
 
 
 def trace(error: GitopsError, place: Place, verb: str) -> GitopsError:
-    """Blame the entry at `place` if nothing else is blamed, and otherwise add it to the chain that led there."""
+    """Blame the entry at `place`, or add it to the chain that led to what is blamed already."""
     location = place.location()
     if error.location in (None, location):
         return error.at(location)
@@ -182,7 +182,7 @@ class Planner:
         entry = self._checkouts[key].find(remote.path)
         if entry is None or not entry.is_folder:
             raise GitopsError(f"{without_credentials(remote.repository)} has no folder {remote.path}")
-        return Folder(self._checkouts[key], entry.path, restricted=True, remote=referrer.remote)
+        return referrer._replace(tree=self._checkouts[key], path=entry.path, restricted=True)
 
 
 def _entries(layer: Layer) -> Iterator[tuple[str, str, Place]]:

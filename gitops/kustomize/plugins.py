@@ -16,9 +16,11 @@ from gitops.manifest.errors import did_you_mean
 from gitops.manifest.objects import clone
 from gitops.manifest.yaml import settle
 
+Function = Callable[[ResourceSet, Step, Context], Progress]
+
 
 class _Plugin(NamedTuple):
-    """`function` is `module:name` in this package. It is imported at its first use, to keep start-up short."""
+    """`function` is `module:name` in this package. To start quickly, it is imported at its first use."""
 
     function: str
     shape: Record
@@ -72,10 +74,9 @@ _PLUGINS = _GENERATORS | _TRANSFORMERS
 
 
 @cache
-def function_of(kind: str) -> Callable[[ResourceSet, Step, Context], Progress]:
+def function_of(kind: str) -> Function:
     module, _, name = _PLUGINS[kind].function.partition(":")
-    function: Callable[[ResourceSet, Step, Context], Progress]
-    function = getattr(import_module(f"gitops.kustomize.{module}"), name)
+    function: Function = getattr(import_module(f"gitops.kustomize.{module}"), name)
     return function
 
 

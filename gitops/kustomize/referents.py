@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitops.kustomize.field_specs import Type, type_of
-from gitops.kustomize.resource import CLUSTER, Resource, text_or_empty
+from gitops.kustomize.resource import CLUSTER, Resource
 
 Affixes = tuple[str, ...]
 
 
 class Wanted(NamedTuple):
-    """A former name, the types that its bearer must have had, and the namespace if the reference gives one."""
+    """A former name, the types that its bearer must have had, and the namespace if one is given."""
 
     name: str
     types: tuple[Type, ...]
@@ -18,7 +18,7 @@ class Wanted(NamedTuple):
 
 
 class _Pool:
-    """The objects that fit a reference. Where there are several, the referrer's prefixes and suffixes decide."""
+    """The objects that fit a reference. Among several, the referrer's prefixes and suffixes decide."""
 
     def __init__(self, members: list[Resource]) -> None:
         self._members = members
@@ -71,11 +71,11 @@ class Referents:
                     shelves.setdefault(key, []).append(resource)
 
     def find(self, wanted: Wanted, referrer: Resource, *, same_namespace: bool) -> Resource | None:
-        """The object meant. Several may fit if they have one name and, with `same_namespace`, one namespace."""
-        if wanted.name not in self._by_name:
-            return None
+        """The object meant. Several may fit if they share a name and, if so asked, a namespace."""
         if referrer not in self._reach:
             self._reach[referrer] = _reach(referrer)
+        if wanted.name not in self._by_name:
+            return None
         key = (wanted, self._reach[referrer])
         if key not in self._pools:
             self._pools[key] = _Pool(self._fitting(*key))
@@ -108,16 +108,18 @@ class Referents:
 
 
 def _reach(referrer: Resource) -> tuple[str, ...]:
-    """The scopes that an object can refer into; none for no limit. Those after the second hold its subjects."""
+    """The scopes that an object can refer into; none for all. Those after the second hold its subjects."""
     own = referrer.current.scope
     if own == CLUSTER:
         return ()
     subjects = referrer.body.get("subjects") if referrer.kind == "RoleBinding" else None
     elsewhere = [
-        text_or_empty(subject.get("namespace"))
+        subject["namespace"]
         for subject in (subjects if type(subjects) is list else ())
-        if type(subject) is dict and subject.get("kind") == "ServiceAccount"
+        if type(subject) is dict and subject.get("kind") == "ServiceAccount" and "namespace" in subject
     ]
+    if any(type(namespace) is not str for namespace in elsewhere):
+        raise referrer.error("the namespace of a subject must be a string")
     return tuple(dict.fromkeys([own, CLUSTER, *elsewhere]))
 
 

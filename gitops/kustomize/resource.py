@@ -28,7 +28,7 @@ class Name(NamedTuple):
 class Source(NamedTuple):
     """A path as reached from the top kustomization, or from the root of a remote repository.
 
-    `maker` is the apiVersion, kind, name and namespace of a generator or a transformer that is configured there.
+    `maker` is the apiVersion, kind, name and namespace of the plugin that is configured there.
     """
 
     path: str = ""
@@ -106,7 +106,8 @@ class Resource(Manifest):
 
     def remember(self) -> None:
         """Keep the present name, so that references and patches still find the object after a change."""
-        self.former += (self.current,)
+        if self.current not in self.former:
+            self.former += (self.current,)
         self.open_annotations()
 
     def open_annotations(self) -> None:
@@ -155,5 +156,5 @@ def text_or_empty(value: Any) -> str:
 
 
 def retyped(text: str, old: Any) -> Any:
-    """The value of a field whose text has changed. One that held no string gets the type that the text has."""
+    """The value of a field whose text has changed. If it held no string, the text decides the type."""
     return text if type(old) is str else read_scalar(text, keep_spelling=True)

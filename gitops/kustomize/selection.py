@@ -28,7 +28,6 @@ _NAMED_CLASSES = {
     "[:word:]": r"\w",
     "[:xdigit:]": "0-9A-Fa-f",
 }
-_EQUALITY = re.compile(r"(?:^|,)\s*([\w./-]+)\s*==?\s*([\w.-]+)\s*(?=,|$)")
 _PARTS = ("group", "version", "kind", "namespace", "name")
 
 
@@ -48,7 +47,7 @@ def matcher(pattern: str) -> Callable[[str], object]:
 
 
 class Target:
-    """A selector as users write it: patterns for the parts of an identity, and label and annotation selectors."""
+    """A selector as users write it: patterns for an identity, and label and annotation selectors."""
 
     def __init__(self, settings: Body) -> None:
         self._settings = settings
@@ -110,10 +109,17 @@ class Target:
             for facet, part in ((by_name, "name"), (by_kind, "kind"), (by_namespace, "namespace"))
             if _LITERAL.fullmatch(settings.get(part, ""))
         ]
-        for facet, part in ((by_label, "labelSelector"), (by_annotation, "annotationSelector")):
-            keys += ((facet, pair) for pair in _EQUALITY.findall(settings.get(part, "")))
         buckets = [resources.index(facet).get(key, set()) for facet, key in keys]
+        for field, selector in self._selectors:
+            index = resources.index(by_label if field == "labels" else by_annotation)
+            for key, operator, values in selector.requirements:
+                if operator == "in":
+                    each = [index.get((key, value), set()) for value in values]
+                    buckets.append(each[0] if len(each) == 1 else set().union(*each))
         if (name := settings.get("name")) and not _LITERAL.fullmatch(name):
             index = resources.index(by_name)
             buckets.append({found for key in filter(self._name, index) for found in index[key]})
-        return resources.in_order(min(buckets, key=len)) if buckets else resources
+        if not buckets:
+            return resources
+        shortest = min(buckets, key=len)
+        return resources.in_order(shortest)

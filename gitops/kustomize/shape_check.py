@@ -38,7 +38,7 @@ def conform(
             return value
         if value is None:
             return expected()
-        if type(value) is not expected:
+        if not _is_a(value, expected):
             if expected is str and any_scalar_is_text and not isinstance(value, dict | list):
                 return source_text(value)
             raise _mistyped(place.at(*path), expected, value)
@@ -61,6 +61,11 @@ def conform(
         return result
 
     return check(value, shape, ())
+
+
+def _is_a(value: object, expected: type) -> bool:
+    """Exactly, since a boolean is no number here."""
+    return type(value) is expected
 
 
 def _mistyped(place: Place, expected: type, value: Any) -> GitopsError:

@@ -1,4 +1,4 @@
-"""`vars`: `$(NAME)` in certain fields stands for a field of another object, as it is at the end of the build."""
+"""`vars`: `$(NAME)` in certain fields stands for the final value of a field of another object."""
 
 import re
 from collections.abc import Iterable

@@ -63,7 +63,7 @@ def set_image(resources: ResourceSet, step: Step, context: Context) -> Progress:
         context.memo[step.fields.specs] = _Images(resources, step.fields)
     images: _Images = context.memo[step.fields.specs]
     rule = step.settings.get("imageTag", {})
-    changed = {}
+    changed: dict[Resource, None] = {}
     for number in images.candidates(name := rule.get("name", "")):
         if _is_named(image := images.text(number), name):
             images.set(number, _rewritten(image, rule))

@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import takewhile
 
 from gitops.kustomize.documents import Located, is_inline, read_objects
 from gitops.kustomize.folder import File
@@ -61,7 +62,7 @@ def patch_merge(resources: ResourceSet, step: Step, context: Context) -> Progres
     for index, entry in enumerate([*step.settings.get("paths", ()), step.settings.get("patches", "")]):
         place = step.place.at(index)
         try:
-            file = File(entry.encode(), "") if is_inline(entry) else context.folder.read(entry)
+            file = File(entry.encode(), "") if is_inline(entry) else context.folder.read_sealed(entry)
             patches += _merge_patches(file, place, context)
         except GitopsError as error:
             raise trace(error, place, "included by") from None
@@ -78,7 +79,7 @@ def _text(inline: str, path: str | None, context: Context) -> File:
     """A patch that is written inline has no label."""
     if bool(inline) == bool(path):
         raise GitopsError("a patch must be given either by `path` or inline, and not both")
-    return context.folder.read(path) if path else File(inline.encode(), "")
+    return context.folder.read_sealed(path) if path else File(inline.encode(), "")
 
 
 def _unplaced(error: GitopsError, file: File) -> GitopsError:
@@ -101,7 +102,7 @@ def _operations(file: File, context: Context) -> list[Operation]:
 def _merge_patches(file: File, entry: Place, context: Context) -> list[Resource]:
     if file not in context.parsed:
         try:
-            context.parsed[file] = read_objects(file.content, file.label)
+            context.parsed[file] = read_objects(file.content, file.label, as_patch=True)
         except GitopsError as error:
             raise _unplaced(error, file) from None
     documents: list[Located] = context.parsed[file]
@@ -125,7 +126,7 @@ def _named_by(patch: Resource, resources: ResourceSet) -> Resource:
 def _nearest(patch: Resource, resources: ResourceSet) -> str | None:
     for resource in resources:
         if any((had.kind, had.name) == (patch.kind, patch.name) for had in resource.names):
-            return f"there is {resource} with apiVersion {resource.api_version}: apiVersion and namespace must match too"
+            return f"apiVersion and namespace must match too: there is {resource} in {resource.api_version}"
     known = {f"{had.kind}/{had.name}" for resource in resources for had in resource.names}
     return did_you_mean(f"{patch.kind}/{patch.name}", known)
 
@@ -154,7 +155,7 @@ def _apply_merge(
         target.body["metadata"]["annotations"][_HISTORY] = ""
     given = patch.body | {"apiVersion": target.api_version} if retarget and target.api_version else patch.body
     try:
-        body = merge(target.body, given, context.schema, was_quoted=partial(_was_quoted, target))
+        body = merge(target.body, given, context.schema, was_quoted=partial(_was_quoted, target, context))
     except GitopsError as error:
         raise error.at(patch.origin, str(target)) from None
     if not body:
@@ -175,12 +176,15 @@ def _apply_merge(
     resources.changed(target)
 
 
-def _was_quoted(resource: Resource, key: str, value: str) -> bool:
+def _was_quoted(resource: Resource, context: Context, key: str, value: str) -> bool:
     """Whether a document that made this object has `key: "value"`. Parsed data has forgotten its quotes."""
     pattern = re.compile(rf"""(?<![\w-]){re.escape(key)}["']?\s*:\s*["']{re.escape(value)}["']""".encode())
     for content, line in resource.written:
-        document = content.split(b"\n", (line or 1) - 1)[-1].partition(b"\n---")[0]
-        if pattern.search(document):
+        if ("lines", content) not in context.parsed:
+            context.parsed["lines", content] = content.split(b"\n")
+        lines = context.parsed["lines", content]
+        onward = map(lines.__getitem__, range((line or 1) - 1, len(lines)))
+        if any(map(pattern.search, takewhile(lambda text: not text.startswith(b"---"), onward))):
             return True
     return False
 

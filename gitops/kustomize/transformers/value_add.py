@@ -29,8 +29,8 @@ def add_value(resources: ResourceSet, step: Step, context: Context) -> Progress:
     if not targets:
         raise GitopsError("at least one target is needed")
     for target in targets:
-        path, position = target.get("fieldPath"), target.get("filePathPosition", 0)
-        if not path or position < 0:
+        path, position = target.get("fieldPath", ""), target.get("filePathPosition", 0)
+        if not split_path(path) or position < 0:
             raise GitopsError("each target needs a fieldPath, and its filePathPosition cannot be negative")
         selected = Target(target.get("selector", {})).select(resources)
         for resource in selected:
