@@ -78,7 +78,7 @@ def run_git(
     launch: Launcher = directly,
     watch: Callable[[], None] | None = None,
 ) -> bytes:
-    """Git's output. `watch` is called whenever git is silent for a moment, and raises to stop it."""
+    """Git's output. `watch` is called several times a second while git runs, and raises to stop it."""
     if shutil.which("git") is None:
         raise GitopsError("git is not installed, or not on PATH")
     unset = [word for name in _REPOSITORY_VARIABLES if name in os.environ for word in ("-u", name)]
@@ -130,7 +130,7 @@ def _collect(process: Process, deadline: Deadline, watch: Callable[[], None] | N
             ready = pipes.select(0 if ended else min(_POLL_SECONDS, deadline.remaining()))
             if ended and not ready:
                 break  # A shared SSH connection outlives git, and keeps the pipe open.
-            if watch and not ready:
+            if watch:
                 watch()
             for pipe, _ in ready:
                 if chunk := os.read(pipe.fd, 1 << 16):
