@@ -6,35 +6,87 @@ from typing import Any
 import click
 
 from gitops.cli.repository_options import preview_inputs, preview_options
+from gitops.cli.server_options import has_a_cluster, live_inputs, names_a_cluster, server_options
+from gitops.cli.time_limit import time_limit, timeout_option
+from gitops.cli.unit_options import open_unit, unit_options
+
+output_option = click.option(
+    "-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", show_default=True
+)
+decrypt_option = click.option(
+    "--decrypt", is_flag=True, help="Show secret values, decrypted with your sops keys."
+)
 
 
 @click.group("build")
 def command() -> None:
     """Print the objects that a repository renders."""
+    gc.disable()
 
 
 @command.command("all")
 @click.argument("path", default=".")
-@click.option("-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", help="Default: yaml.")
+@output_option
 @click.option("--output-dir", metavar="DIR", help="Write NAMESPACE/NAME.yaml for each unit.")
+@decrypt_option
+@click.option(
+    "--cluster", is_flag=True, help="Read the variable sources that the repository lacks from the cluster."
+)
+@server_options
 @preview_options
-def build_all(path: str, output: str, output_dir: str | None, root: str | None, **options: Any) -> int:
+def build_all(path: str, output: str, output_dir: str | None, **options: Any) -> int:
     """Build every unit under the root PATH, in dependency order.
 
-    A unit that fails is reported while the rest is printed, and the exit status is 2.
+    A unit that fails is reported while the rest is printed, and the exit status is 2. No cluster is
+    contacted without --cluster, --kubeconfig or --context.
     """
     from gitops.cli import built
     from gitops.render.checkout import open_checkout
     from gitops.render.repository import Repository
     from gitops.render.walk import render_all
 
-    gc.disable()
-    if output_dir and output != "yaml":
-        raise click.UsageError("--output-dir writes YAML only")
-    checkout = open_checkout(path, root=root)
-    outcomes = render_all(Repository(checkout.tree, checkout.path, preview_inputs(options, checkout.urls)))
+    if output_dir and (output != "yaml" or options["decrypt"]):
+        raise click.UsageError("--output-dir writes YAML only, and never plaintext")
+    checkout = open_checkout(path, root=options["root"])
+    live = live_inputs(options) if options["cluster"] or names_a_cluster(options) else None
+    outcomes = render_all(
+        Repository(checkout.tree, checkout.path, preview_inputs(options, checkout.urls, live))
+    )
     if output_dir:
         built.write_folder(outcomes, output_dir)
     else:
         built.print_objects(outcomes, output)
     return built.report_problems(outcomes)
+
+
+@command.command("kustomization")
+@unit_options
+@click.option("--dry-run", is_flag=True, help="Contact no cluster.")
+@output_option
+@decrypt_option
+@timeout_option
+@server_options
+@preview_options
+def build_kustomization(output: str, **options: Any) -> int:
+    """Build the Flux Kustomization NAME, as `flux build kustomization` does.
+
+    It is looked up in the repository, with its parents' patches, and else in the cluster.
+    """
+    from gitops.cli import built
+    from gitops.render.selecting import select
+    from gitops.render.walk import render_tree
+
+    with time_limit(options["timeout"]):
+        live = live_inputs(options) if has_a_cluster(options) and not options["dry_run"] else None
+        checkout, request = open_unit(options, live)
+        repository, unit = select(request, checkout, preview_inputs(options, checkout.urls, live))
+        outcomes = render_tree(repository, unit, recursive=options["recursive"])
+    built.copy_missing_namespaces(outcomes)
+    built.print_objects(outcomes, output)
+    return built.report_problems(outcomes)
+
+
+@command.command("ks", hidden=True, params=build_kustomization.params, help=build_kustomization.help)
+@click.pass_context
+def build_ks(context: click.Context, /, **options: Any) -> Any:
+    return context.forward(build_kustomization)

@@ -11,6 +11,7 @@ from gitops.cli.main import EXIT_ERROR
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
 from gitops.manifest.yaml import write_documents
+from gitops.render.unit import OWNER_NAMESPACE
 from gitops.render.walk import Outcome
 
 _HEADER = b"# Written by `gitops build`, which may replace or remove this file.\n"
@@ -23,6 +24,14 @@ def print_objects(outcomes: Iterable[Outcome], output: str) -> None:
         click.echo(msgspec.json.format(listing))
     else:
         click.echo(_as_yaml(bodies), nl=False)
+
+
+def copy_missing_namespaces(outcomes: Iterable[Outcome]) -> None:
+    """flux leaves the owner's namespace empty when the Kustomization names none, and we print its bytes."""
+    for outcome in outcomes:
+        if outcome.unit.manifest and not outcome.unit.manifest.id.namespace:
+            for manifest in outcome.objects:
+                manifest.body["metadata"]["labels"][OWNER_NAMESPACE] = ""
 
 
 def write_folder(outcomes: list[Outcome], folder: str) -> None:

@@ -12,7 +12,7 @@ EXIT_ERROR = 2
 EXIT_INTERRUPTED = 130
 
 # Each is a module here that defines `command`. Only the one that runs is imported.
-COMMANDS = ("build", "kustomize", "run", "sandbox", "sync")
+COMMANDS = ("build", "explain", "kustomize", "run", "sandbox", "sync")
 
 
 class LazyGroup(click.Group):

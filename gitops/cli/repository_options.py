@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from gitops.manifest.objects import ObjectId
     from gitops.manifest.tree import Tree
     from gitops.render.inputs import Inputs
+    from gitops.render.live import LiveInputs
+    from gitops.sops.program import Sops
 
 FOLDER = click.Path(exists=True, file_okay=False)
 FILE = click.Path(exists=True, dir_okay=False)
@@ -75,11 +77,15 @@ def local_trees(local_sources: tuple[str, ...]) -> "dict[ObjectId, Tree]":
         source, _, folder = pair.partition("=")
         if source.count("/") != 2 or not folder:
             raise GitopsError(f"--local-sources {pair}: expected KIND/NAMESPACE/NAME=DIR")
-        trees[ObjectId(SOURCE_GROUP, *source.split("/"))] = FolderTree(str(FOLDER.convert(folder, None, None)))
+        trees[ObjectId(SOURCE_GROUP, *source.split("/"))] = FolderTree(
+            str(FOLDER.convert(folder, None, None))
+        )
     return trees
 
 
-def preview_inputs(options: dict[str, Any], urls: tuple[str, ...]) -> "Inputs":
+def preview_inputs(
+    options: dict[str, Any], urls: tuple[str, ...], live: "LiveInputs | None" = None
+) -> "Inputs":
     from gitops.render.inputs import Inputs
     from gitops.source.remote import RemoteBases
 
@@ -88,6 +94,9 @@ def preview_inputs(options: dict[str, Any], urls: tuple[str, ...]) -> "Inputs":
         variables |= _read_variables(file)
     variables |= (_assignment(text, Location("--var")) for text in options["var"])
     return Inputs(
+        cluster=live.variable_source if live else None,
+        sops=_own_sops() if options.get("decrypt") else None,
+        reveal=bool(options.get("decrypt")),
         variables=variables,
         strict=options["strict_substitute"],
         urls=urls,
@@ -95,6 +104,12 @@ def preview_inputs(options: dict[str, Any], urls: tuple[str, ...]) -> "Inputs":
         ignore=_listed(options["ignore_paths"]),
         remote=RemoteBases(),
     )
+
+
+def _own_sops() -> "Sops":
+    from gitops.sops.program import Sops
+
+    return Sops()
 
 
 def _listed(values: tuple[str, ...]) -> tuple[str, ...]:

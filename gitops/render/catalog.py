@@ -3,24 +3,24 @@
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
-from gitops.manifest.objects import Body, Manifest, ObjectId
+from gitops.manifest.objects import Manifest, ObjectId
 from gitops.render.unit import SOURCE_GROUP
 
 _KINDS = {"ConfigMap": "", "Secret": "", "GitRepository": SOURCE_GROUP}
 
 
 class Known(NamedTuple):
-    body: Body
-    masked: bool = False
+    manifest: Manifest
+    encrypted: bool = False
 
 
 Catalog = dict[ObjectId, Known]
 
 
-def catalog_of(objects: Iterable[Manifest], masked: Container[Manifest]) -> Catalog:
+def catalog_of(objects: Iterable[Manifest], encrypted: Container[Manifest]) -> Catalog:
     inputs = ((manifest.id, manifest) for manifest in objects if manifest.body["kind"] in _KINDS)
     return {
-        object_id: Known(manifest.body, manifest in masked)
+        object_id: Known(manifest, manifest in encrypted)
         for object_id, manifest in inputs
         if object_id.group == _KINDS[object_id.kind]
     }

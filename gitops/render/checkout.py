@@ -32,6 +32,12 @@ def open_checkout(path: str | os.PathLike[str], *, root: str | os.PathLike[str] 
     return Checkout(tree, tree.path_of(folder), _remote_urls(top) if top else ())
 
 
+def open_surroundings(path: str | None, *, root: str | None) -> Checkout:
+    """The repository around `path`, or else around the working directory."""
+    checkout = open_checkout(path or root or ".", root=root)
+    return open_checkout(".", root=".") if not path and checkout.tree.root == os.sep else checkout
+
+
 def git_top(folder: Path) -> Path | None:
     return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
 

@@ -32,7 +32,8 @@ def declared_paths(content: bytes) -> Iterator[tuple[str, str]]:
 
 def entry_points(tree: Tree, inputs: Inputs) -> list[Repository]:
     """One for each cluster: the folders whose Kustomizations no other Kustomization leads to."""
-    candidates = _candidates(tree)
+    # Outside any repository, the tree is the whole file system, which is no place to search.
+    candidates = {} if tree.label(".") == "/" else _candidates(tree)
     caches = {path: RenderCache() for path in candidates}
     if len(candidates) > 1:
         # A base that an overlay includes looks like a root, until it is seen in that overlay's output.

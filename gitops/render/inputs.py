@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from gitops import kustomize
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
 from gitops.manifest.tree import Tree
 from gitops.sops.masking import MASK
+
+if TYPE_CHECKING:
+    from gitops.sops.program import Sops
 
 
 class MissingInputError(GitopsError):
@@ -24,6 +28,8 @@ class Inputs:
     # Stand in for variable sources that the repository does not hold.
     variables: Mapping[str, str] = field(default_factory=dict)
     strict: bool = True
+    # Decrypts. Without it, encrypted values are masked.
+    sops: "Sops | None" = None
     # Whether variables from Secrets have their real values. Otherwise they are masked.
     reveal: bool = False
     # What replaces a value that is masked or cannot be decrypted.

@@ -1,6 +1,7 @@
 """The steps that turn one unit into objects."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from gitops import kustomize, substitute
 from gitops.manifest.errors import GitopsError, Location
@@ -14,6 +15,11 @@ from gitops.render.recording import RecordingTree
 from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, Unit, declared_unit, field_location, is_unit
 from gitops.render.variables import Lookup, gather
 from gitops.sops import masking
+
+if TYPE_CHECKING:
+    from gitops.sops.decryption import Decryptor
+
+SUBSTITUTION = "substitution"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,44 +45,65 @@ def render(
     def locate(manifest: Manifest, path: FieldPath) -> Location:
         return field_location(manifest.origin, tree.content_of(manifest.origin.file), path)
 
-    objects = _build(unit, IgnoringTree(tree, ignore), inputs)
-    encrypted = masking.mask(objects, inputs.stand_in)
+    def observe(description: str, field: str | None = None) -> None:
+        if inputs.observer:
+            place = unit.locate(field) if field else unit.origin
+            inputs.observer(description, place or Location(tree.label(unit.path)), objects)
 
-    own = catalog_of(objects, encrypted) if unit.spec.post_build else {}
+    decryptor = _decryptor(inputs)
+    objects = _build(unit, IgnoringTree(tree, ignore), inputs, decryptor)
+    decrypted = decryptor.objects(objects) if decryptor else set()
+    masked = masking.mask(objects, inputs.stand_in)
+    observe("sops", "decryption")
+
+    own = catalog_of(objects, decrypted | masked) if unit.spec.post_build else {}
     variables, absent = gather(unit, lambda source: own.get(source) or lookup(source), inputs)
     expansion = substitute.expand(objects, variables, locate) if variables else substitute.Expansion()
+    observe(SUBSTITUTION, "postBuild")
 
-    _add_metadata(objects, unit)
+    if common := unit.spec.common_metadata:
+        _add_metadata(objects, labels=common.labels, annotations=common.annotations)
+        observe("commonMetadata", "commonMetadata")
+    # These come last: pruning relies on them, so nothing may overwrite them.
+    _add_metadata(objects, labels={OWNER_NAME: unit.id.name, OWNER_NAMESPACE: unit.id.namespace})
+    observe("owner labels")
+
     return Rendered(
         unit,
         objects,
         children=_children(unit, objects, tree),
-        masked=frozenset(encrypted | expansion.approximate),
-        secret_values=frozenset(expansion.secret_values),
+        masked=frozenset(masked | expansion.approximate),
+        secret_values=frozenset(expansion.secret_values).union(decryptor.values if decryptor else ()),
         warnings=_warnings(expansion.unresolved, absent),
-        catalog=catalog_of(objects, encrypted),
+        catalog=catalog_of(objects, decrypted | masked),
     )
 
 
-def _build(unit: Unit, tree: IgnoringTree, inputs: Inputs) -> list[Manifest]:
+def _decryptor(inputs: Inputs) -> "Decryptor | None":
+    if inputs.sops is None:
+        return None
+    from gitops.sops.decryption import Decryptor
+
+    return Decryptor(inputs.sops)
+
+
+def _build(unit: Unit, tree: IgnoringTree, inputs: Inputs, decryptor: "Decryptor | None") -> list[Manifest]:
     options = kustomize.Options(
-        restrict_loads=False, order="fifo", remote=inputs.remote, observer=inputs.observer
+        restrict_loads=False,
+        order="fifo",
+        remote=inputs.remote,
+        observer=inputs.observer,
+        unseal=decryptor.file if decryptor else None,
     )
     return kustomize.build(tree, unit.path, options, kustomization=overlay(unit, tree))
 
 
-def _add_metadata(objects: list[Manifest], unit: Unit) -> None:
-    """The owner labels come last: pruning relies on them, so nothing may overwrite them."""
-    common = unit.spec.common_metadata
-    labels = (common.labels if common else {}) | {
-        OWNER_NAME: unit.id.name,
-        OWNER_NAMESPACE: unit.id.namespace,
-    }
+def _add_metadata(objects: list[Manifest], **maps: dict[str, str]) -> None:
     for manifest in objects:
         metadata = manifest.body["metadata"] = mapping_at(manifest.body, "metadata")
-        metadata["labels"] = mapping_at(metadata, "labels") | labels
-        if common and common.annotations:
-            metadata["annotations"] = mapping_at(metadata, "annotations") | common.annotations
+        for name, pairs in maps.items():
+            if pairs:
+                metadata[name] = mapping_at(metadata, name) | pairs
 
 
 def _children(unit: Unit, objects: list[Manifest], tree: RecordingTree) -> list[Unit]:

@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from gitops.kustomize import Remote
-from gitops.manifest.errors import GitopsError
+import msgspec
+
+from gitops.kustomize import Observer, Remote
+from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.limits import MAX_UNITS
-from gitops.manifest.objects import ObjectId
+from gitops.manifest.objects import Manifest, ObjectId
 from gitops.manifest.tree import Tree
 from gitops.render import pipeline
 from gitops.render.catalog import Catalog, Known
@@ -17,6 +19,7 @@ from gitops.render.inputs import Inputs
 from gitops.render.pipeline import Rendered
 from gitops.render.recording import Reads, RecordingRemote, RecordingTree
 from gitops.render.sources import Source, Sources
+from gitops.render.spec import SourceRef
 from gitops.render.unit import Unit, UnitId, implicit_root
 from gitops.render.variables import entries_of
 
@@ -56,13 +59,15 @@ class Repository:
         self._live: dict[ObjectId, Known | None] = {}
         self._sources = Sources(tree, inputs, self._catalog)
         self._seen: set[UnitId] = set()
+        self._keyless: Rendered | None = None
 
     @cached_property
     def root(self) -> Unit:
         """The Kustomization that points at the root path, as after `flux bootstrap`, or else a plain unit."""
         plain = implicit_root(self._path)
         try:
-            rendered = self.render(plain)
+            # No key is needed to find the Kustomizations, one of which may be what names the keys.
+            rendered = self._keyless = self._render(plain, keyless=True)
         except GitopsError as error:
             return replace(plain, problem=error)
         if itself := self._sources.recognise(self._path, rendered.children, rendered.catalog):
@@ -82,9 +87,20 @@ class Repository:
         try:
             if unit.problem:
                 raise unit.problem
-            return self._render(unit)
+            if self._keyless and unit is self._keyless.unit and not self._keyless.masked:
+                return self._keyless
+            return self._render(unit, keyless=False)
         except GitopsError as error:
             raise error.at(unit.origin) from None
+
+    def look_up(self, wanted: ObjectId) -> Known | None:
+        """A variable source: as an accepted unit holds it, or else as the cluster does."""
+        if wanted in self._catalog:
+            return self._catalog[wanted]
+        if self._inputs.cluster and not self._live.get(wanted):
+            body = self._inputs.cluster(wanted)
+            self._live[wanted] = Known(Manifest(body, Location(f"{wanted} in the cluster"))) if body else None
+        return self._live.get(wanted)
 
     def unknown_inputs(self, unit: Unit) -> list[ObjectId]:
         """The objects that the unit reads and no accepted unit holds. One that is not rendered yet might."""
@@ -101,14 +117,38 @@ class Repository:
             raise GitopsError(f"the repository has more than the limit of {MAX_UNITS} Kustomizations")
         return list(added.values())
 
-    def _render(self, unit: Unit) -> Rendered:
+    def start_over(self) -> None:
+        """Let `accept` return every unit once more. The inputs that are known stay known."""
+        self._seen.clear()
+
+    def adopt(self, unit: Unit) -> None:
+        """Treat the source of a unit that came from elsewhere as this repository."""
+        self._sources.adopt(unit.source)
+
+    def relocate(self, unit: Unit, path: str) -> Unit:
+        """The unit with a folder of this repository in place of its source and path."""
+        moved = replace(
+            unit, spec=msgspec.structs.replace(unit.spec, path=path, source_ref=SourceRef("Folder", path))
+        )
+        self.adopt(moved)
+        return moved
+
+    def observe(self, unit: Unit, observer: Observer) -> Rendered:
+        """Render afresh, telling `observer` of each step."""
+        return self._render_afresh(
+            unit, self._sources.of(unit), replace(self._inputs, observer=observer)
+        ).rendered
+
+    def _render(self, unit: Unit, *, keyless: bool) -> Rendered:
         source = self._sources.of(unit)
-        key = (unit.id, unit.manifest is None)
+        key = (unit.id, keyless)
         cached = self._cache.current.get(key) or self._cache.earlier.get(key)
         if cached and self._still_holds(cached, unit, source):
             cached = cached._replace(rendered=replace(cached.rendered, unit=unit), source=source)
         else:
-            cached = self._render_afresh(unit, source)
+            cached = self._render_afresh(
+                unit, source, replace(self._inputs, sops=None) if keyless else self._inputs
+            )
         self._cache.current[key] = cached
         return cached.rendered
 
@@ -118,34 +158,26 @@ class Repository:
             and cached.remote in (None, self._inputs.remote)
             and cached.source.ignore == source.ignore
             and (cached.source.tree is source.tree or cached.reads.hold_in(source.tree))
-            and all(_entries(self._look_up(wanted)) == seen for wanted, seen in cached.lookups.items())
+            and all(_entries(self.look_up(wanted)) == seen for wanted, seen in cached.lookups.items())
         )
 
-    def _render_afresh(self, unit: Unit, source: Source) -> _Cached:
+    def _render_afresh(self, unit: Unit, source: Source, inputs: Inputs) -> _Cached:
         tree = RecordingTree(source.tree)
         lookups: dict[ObjectId, dict[str, str] | None] = {}
 
         def look_up(wanted: ObjectId) -> Known | None:
-            known = self._look_up(wanted)
+            known = self.look_up(wanted)
             lookups[wanted] = _entries(known)
             return known
 
         ignore = [Patterns(source.ignore, ".", f"spec.ignore of {unit.source}")] if source.ignore else []
-        if self._inputs.ignore:
-            ignore.append(Patterns("\n".join(self._inputs.ignore), unit.path, "--ignore-paths"))
-        remote = self._inputs.remote and RecordingRemote(self._inputs.remote)
-        rendered = pipeline.render(unit, tree, ignore, look_up, replace(self._inputs, remote=remote))
+        if inputs.ignore:
+            ignore.append(Patterns("\n".join(inputs.ignore), unit.path, "--ignore-paths"))
+        remote = RecordingRemote(inputs.remote) if inputs.remote else None
+        rendered = pipeline.render(unit, tree, ignore, look_up, replace(inputs, remote=remote))
         return _Cached(
-            rendered, source, tree.reads, lookups, self._inputs.remote if remote and remote.used else None
+            rendered, source, tree.reads, lookups, inputs.remote if remote and remote.used else None
         )
-
-    def _look_up(self, wanted: ObjectId) -> Known | None:
-        if wanted in self._catalog:
-            return self._catalog[wanted]
-        if self._inputs.cluster and not self._live.get(wanted):
-            body = self._inputs.cluster(wanted)
-            self._live[wanted] = Known(body) if body else None
-        return self._live.get(wanted)
 
 
 def _entries(known: Known | None) -> dict[str, str] | None:

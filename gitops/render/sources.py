@@ -31,7 +31,7 @@ class Sources:
     def of(self, unit: Unit) -> Source:
         source = unit.source
         known = self._catalog.get(source)
-        ignore = str(mapping_at(known.body, "spec").get("ignore") or "") if known else ""
+        ignore = str(mapping_at(known.manifest.body, "spec").get("ignore") or "") if known else ""
         if source in self._inputs.sources:
             return Source(self._inputs.sources[source], ignore)
         if self._is_own(source, self._catalog):
@@ -44,6 +44,10 @@ class Sources:
 
     def knows(self, source: ObjectId) -> bool:
         return source in self._own or source in self._inputs.sources
+
+    def adopt(self, source: ObjectId) -> None:
+        """Take the user's word that `source` is this repository."""
+        self._own.add(source)
 
     def recognise(self, path: str, declared: list[Unit], catalog: Catalog) -> Unit | None:
         """Learn from the units that the root `path` declares. Returns the one that is the root itself."""
@@ -61,7 +65,7 @@ class Sources:
     def _is_own(self, source: ObjectId, catalog: Catalog) -> bool:
         if source in self._own:
             return True
-        spec = mapping_at(catalog[source].body, "spec") if source in catalog else {}
+        spec = mapping_at(catalog[source].manifest.body, "spec") if source in catalog else {}
         if _repository_name(str(spec.get("url"))) not in self._addresses:
             return False
         ref = mapping_at(spec, "ref")

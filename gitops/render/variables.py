@@ -25,11 +25,11 @@ def gather(unit: Unit, lookup: Lookup, inputs: Inputs) -> tuple[Variables | None
         if known := lookup(source_id):
             entries = entries_of(known)
             values |= entries
-            is_secret = source_id.kind == "Secret" or known.masked
+            is_secret = source_id.kind == "Secret" or known.encrypted
             secret = secret | entries.keys() if is_secret else secret - entries.keys()
         elif inputs.cluster is None:
             absent.append(source_id)
-        elif not post_build.substitute_from[index].optional:
+        elif not post_build.substitute_from[index].optional and not inputs.variables:
             location = unit.locate("postBuild", "substituteFrom", index)
             raise MissingInputError(f"the variable source {source_id} does not exist", location=location)
     values |= post_build.substitute
@@ -47,7 +47,7 @@ def gather(unit: Unit, lookup: Lookup, inputs: Inputs) -> tuple[Variables | None
 
 def entries_of(known: Known) -> dict[str, str]:
     """The text of each key of a ConfigMap or a Secret."""
-    body = known.body
+    body = known.manifest.body
     data = mapping_at(body, "data")
     if body.get("kind") == "Secret":
         data = {key: decoded(value) for key, value in data.items()} | mapping_at(body, "stringData")

@@ -37,6 +37,20 @@ def render_all(repository: Repository) -> list[Outcome]:
     return [outcomes[unit_id] for unit_id in ordered]
 
 
+def render_tree(repository: Repository, top: Unit, *, recursive: bool) -> list[Outcome]:
+    """`top`, and if asked its descendants in flux's order: depth first."""
+    if not recursive:
+        return [render_one(repository, top)]
+    repository.start_over()
+    outcomes = {outcome.unit.id: outcome for outcome in walk(repository, top)}
+    ordered, pending = [], [top.id]
+    while pending:
+        if outcome := outcomes.pop(pending.pop(), None):
+            ordered.append(outcome)
+            pending += [child.id for child in reversed(outcome.rendered.children)] if outcome.rendered else []
+    return ordered
+
+
 def render_one(repository: Repository, unit: Unit) -> Outcome:
     try:
         rendered = repository.render(unit)

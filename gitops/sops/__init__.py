@@ -1,1 +1,1 @@
-"""SOPS-encrypted values: finding them, and masking them without a key."""
+"""SOPS-encrypted values: finding them, masking them without a key, and decrypting them with one."""

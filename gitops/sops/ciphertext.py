@@ -26,6 +26,12 @@ def is_encrypted_object(body: Body) -> bool:
     return "sops" in body and is_ciphertext(mapping_at(body, "sops").get("mac"))
 
 
+def stays_encrypted(body: Body) -> bool:
+    """Whether the object is marked as one that something in the cluster decrypts."""
+    mark = mapping_at(body, "metadata", "annotations").get("kustomize.toolkit.fluxcd.io/decrypt")
+    return str(mark).lower() == "disabled"
+
+
 def require_readable_identity(manifest: Manifest) -> None:
     """kustomize works on the object before it is decrypted, so what identifies it must be plain."""
     if CIPHERTEXT_MARK in f"{manifest.body.get('apiVersion')} {manifest.id}":

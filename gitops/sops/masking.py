@@ -12,6 +12,7 @@ from gitops.sops.ciphertext import (
     is_encrypted_file,
     is_encrypted_object,
     require_readable_identity,
+    stays_encrypted,
 )
 
 MASK = "**SOPS**"
@@ -29,6 +30,8 @@ def mask(manifests: Iterable[Manifest], stand_in: str = MASK) -> set[Manifest]:
     masked = set()
     for manifest in manifests:
         body = manifest.body
+        if ("sops" not in body and body.get("kind") not in _DATA_FIELDS) or stays_encrypted(body):
+            continue
         whole = is_encrypted_object(body)
         if whole:
             require_readable_identity(manifest)

@@ -1,6 +1,7 @@
 """The syntax of `${...}`. It looks like bash's, but is Flux's."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
@@ -48,6 +49,16 @@ def parse(text: str) -> Template:
             reader.position = mark.start()
             parts.append(reader.reference(depth=1))
     return (*parts, text[reader.position :])
+
+
+def variable_names(text: str) -> list[str]:
+    """The variables that `text` refers to, each once."""
+
+    def names(template: Template) -> list[str]:
+        references = [part for part in template if isinstance(part, Reference)]
+        return [name for one in references for name in (one.name, *chain(*map(names, one.arguments)))]
+
+    return list(dict.fromkeys(names(parse(text))))
 
 
 class _Reader:

@@ -1,0 +1,50 @@
+"""flux's options that choose one Kustomization, shared by `build` and `diff`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitops.cli.options import Command
+from gitops.cli.repository_options import FILE, FOLDER
+
+if TYPE_CHECKING:
+    from gitops.render.checkout import Checkout
+    from gitops.render.live import LiveInputs
+    from gitops.render.selecting import Request
+
+entry_option = click.option(
+    "--from", "entry", type=FOLDER, metavar="PATH", help="The cluster's root path. Default: found by search."
+)
+
+_OPTIONS = (
+    click.argument("name"),
+    click.option(
+        "-n", "--namespace", default="flux-system", envvar="FLUX_SYSTEM_NAMESPACE", show_default=True
+    ),
+    click.option("--path", type=FOLDER, metavar="DIR", help="The folder to build. Default: its spec.path."),
+    click.option(
+        "--kustomization-file", type=FILE, help="The file that declares it. Default: found by search."
+    ),
+    entry_option,
+    click.option("-r", "--recursive", is_flag=True, help="Also the Kustomizations that it declares."),
+)
+
+
+def unit_options(command: Command) -> Command:
+    """The arguments that `open_unit` takes."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def open_unit(options: dict[str, Any], live: "LiveInputs | None") -> "tuple[Checkout, Request]":
+    from gitops.render.checkout import open_surroundings
+    from gitops.render.selecting import Request
+    from gitops.render.unit import UnitId
+
+    checkout = open_surroundings(options["entry"] or options["path"], root=options["root"])
+    path, entry = (options[name] and checkout.tree.path_of(options[name]) for name in ("path", "entry"))
+    unit_id = UnitId(options["namespace"], options["name"])
+    return checkout, Request(
+        unit_id, options["kustomization_file"], path, entry, live.kustomization if live else None
+    )

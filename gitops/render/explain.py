@@ -1,0 +1,157 @@
+"""Which steps gave a field its value. The unit is rendered once more, with an observer."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gitops.manifest.errors import GitopsError, Location
+from gitops.manifest.objects import Body, FieldPath, Manifest, clone
+from gitops.manifest.yaml import read_documents, settle
+from gitops.render.field_lookup import ABSENT, look_up
+from gitops.render.pipeline import SUBSTITUTION
+from gitops.render.repository import Repository
+from gitops.render.unit import Unit, field_location
+from gitops.render.variables import entries_of
+from gitops.render.walk import Outcome
+from gitops.sops.ciphertext import CIPHERTEXT_MARK
+from gitops.sops.masking import MASK
+from gitops.substitute.template import variable_names
+
+
+class Step(NamedTuple):
+    """`value` is `ABSENT` when the step removed the field."""
+
+    location: Location
+    description: str
+    path: FieldPath
+    value: Any
+
+
+class _Snapshot(NamedTuple):
+    description: str
+    location: Location
+    body: Body
+
+
+class _Change(NamedTuple):
+    snapshot: _Snapshot
+    path: FieldPath
+    before: Any
+    after: Any
+
+
+def explain(repository: Repository, outcome: Outcome, target: Manifest, field: str | None) -> list[Step]:
+    """The steps that changed `field`. With no field: the one that declared the object, and every change."""
+    snapshots = _snapshots(repository, outcome, target)
+    steps = []
+    for snapshot, path, before, after in _of_field(snapshots, field) if field else _of_object(snapshots):
+        value = _masked(after, path, is_secret=target.body.get("kind") == "Secret")
+        names = (
+            variable_names(before) if snapshot.description == SUBSTITUTION and isinstance(before, str) else []
+        )
+        places = [_definition(name, repository, outcome) for name in names]
+        places = places or [(_field_in(snapshot.location, snapshot.body, path), snapshot.description)]
+        steps += [Step(location, description, path, value) for location, description in places]
+    return steps
+
+
+def _snapshots(repository: Repository, outcome: Outcome, target: Manifest) -> list[_Snapshot]:
+    history: dict[Manifest, list[_Snapshot]] = {}
+
+    def observe(description: str, location: Location, manifests: Sequence[Manifest]) -> None:
+        for manifest in manifests:
+            loaded = manifest not in history and description.startswith("resource ")
+            step = ("declared", manifest.origin) if loaded else (description, location)
+            history.setdefault(manifest, []).append(_Snapshot(*step, settle(clone(manifest.body))))
+
+    return history[repository.observe(outcome.unit, observe).objects[outcome.objects.index(target)]]
+
+
+def _of_field(snapshots: list[_Snapshot], field: str) -> Iterator[_Change]:
+    before = ABSENT
+    for snapshot in snapshots:
+        path, after = look_up(snapshot.body, field)
+        if after != before:
+            yield _Change(snapshot, path, before, after)
+        before = after
+
+
+def _of_object(snapshots: list[_Snapshot]) -> Iterator[_Change]:
+    earlier, *later = snapshots
+    yield _Change(earlier, ("metadata", "name"), ABSENT, earlier.body["metadata"].get("name"))
+    for snapshot in later:
+        yield from _differences(_Change(snapshot, (), earlier.body, snapshot.body))
+        earlier = snapshot
+
+
+def _differences(change: _Change) -> Iterator[_Change]:
+    snapshot, path, before, after = change
+    old: Any = {} if before is ABSENT else before
+    new: Any = {} if after is ABSENT else after
+    if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        old, new = dict(enumerate(before)), dict(enumerate(after))
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences(
+                _Change(snapshot, (*path, key), old.get(key, ABSENT), new.get(key, ABSENT))
+            )
+    elif before != after:
+        yield change
+
+
+def _definition(name: str, repository: Repository, outcome: Outcome) -> tuple[Location, str]:
+    """Where a variable gets its value."""
+    unit = outcome.unit
+    if unit.spec.post_build and name in unit.spec.post_build.substitute:
+        return _in_spec(unit, "postBuild", "substitute", name), f"variable {name}"
+    own = outcome.rendered.catalog if outcome.rendered else {}
+    for source in reversed(unit.variable_sources):
+        if (known := own.get(source) or repository.look_up(source)) and name in entries_of(known):
+            field = "stringData" if name in known.manifest.body.get("stringData", ()) else "data"
+            location = _field_in(known.manifest.origin, known.manifest.body, (field, name))
+            return location, f"variable {name} of {source}"
+    return _in_spec(unit, "postBuild"), f"variable {name}, which the repository does not set"
+
+
+def _in_spec(unit: Unit, *path: str) -> Location:
+    return unit.locate(*path) or Location(unit.path)
+
+
+def _field_in(location: Location, body: Body, path: FieldPath) -> Location:
+    """The line of the field, if `location` is that of an object or of a patch. Else `location` itself."""
+    try:
+        content = Path(location.file).read_bytes()
+        documents = read_documents(content, location.file)
+    except (OSError, GitopsError):
+        return location
+    written = next((value for value, line in documents if line == location.line), None)
+    if not isinstance(written, dict) or "metadata" not in written:
+        return location
+    return field_location(location, content, list(_counterpart(path, body, written)))
+
+
+def _counterpart(path: FieldPath, node: Any, written: Any) -> Iterator[str | int]:
+    """`path` within a patch, where a named item of a list can have another position."""
+    for step in path:
+        node = node[step]
+        if isinstance(written, list) and isinstance(node, dict) and "name" in node:
+            named = (
+                at
+                for at, item in enumerate(written)
+                if isinstance(item, dict) and item.get("name") == node["name"]
+            )
+            step = next(named, step)
+        yield step
+        try:
+            written = written[step]
+        except (LookupError, TypeError):
+            return
+
+
+def _masked(value: Any, path: FieldPath, *, is_secret: bool) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(item, (*path, key), is_secret=is_secret) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, path, is_secret=is_secret) for item in value]
+    hidden = is_secret and path[:1] in (("data",), ("stringData",))
+    return MASK if value is not ABSENT and (hidden or CIPHERTEXT_MARK in str(value)) else value
