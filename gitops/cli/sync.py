@@ -83,9 +83,11 @@ def _open_folder(options: dict[str, Any]) -> "tuple[str, Snapshot]":
 
 
 def _fetch(options: dict[str, Any]) -> "tuple[str, Snapshot]":
+    from gitops.cluster.credentials import preload
     from gitops.source.git import GitRef, GitSource
     from gitops.sync.renders import Snapshot
 
+    threading.Thread(target=preload, name="preload").start()  # while Git waits for the remote
     source = GitSource(options["url"], GitRef(branch=options["branch"]))
     tree = source.fetch()
     return source.url, Snapshot(tree, options["path"] or ".", (source.url,), tree.revision)

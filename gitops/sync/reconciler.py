@@ -82,7 +82,11 @@ class Reconciler:
             applier = Applier(client, requests, live, self._store.marks(), sandbox=sandbox, stop=stop)
             parts = Parts(repository, planner, applier, self._store, units)
             walk = Walk(
-                parts, origin=Origin(source, path), revision=revision, sandbox=sandbox, progress=progress
+                parts,
+                origin=Origin(source, repository.root.path),
+                revision=revision,
+                sandbox=sandbox,
+                progress=progress,
             )
             return Report(revision, walk.run())
 

@@ -1,0 +1,1 @@
+from tests.support.cluster import client, live, proxy  # noqa: F401

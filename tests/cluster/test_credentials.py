@@ -1,0 +1,123 @@
+import json
+import os
+import socket
+import sys
+
+import pytest
+import yaml
+
+from gitops.cluster.client import connect
+from gitops.cluster.errors import ApiError, UnreachableError
+from gitops.cluster.resources import NAMESPACES
+from gitops.manifest.errors import GitopsError
+
+PLUGIN_API = "client.authentication.k8s.io/v1"
+
+
+@pytest.fixture
+def token(kubeconfig):
+    return yaml.safe_load(kubeconfig.read_text())["users"][0]["user"]["token"]
+
+
+@pytest.fixture
+def altered(kubeconfig, tmp_path):
+    """The cluster's kubeconfig with another user, cluster or current context."""
+
+    def write(*, user=None, cluster=None, current=None):
+        settings = yaml.safe_load(kubeconfig.read_text())
+        settings["users"][0]["user"] = user or settings["users"][0]["user"]
+        settings["clusters"][0]["cluster"] = cluster or settings["clusters"][0]["cluster"]
+        settings["current-context"] = current or settings["current-context"]
+        (tmp_path / "config").write_text(yaml.safe_dump(settings))
+        return str(tmp_path / "config")
+
+    return write
+
+
+def reads(client):
+    return client.get(NAMESPACES, "", "default")["metadata"]["name"] == "default"
+
+
+def plugin(program):
+    return {"exec": {"apiVersion": PLUGIN_API, "command": sys.executable, "args": ["-c", program]}}
+
+
+def test_no_server_is_guessed(monkeypatch, tmp_path, altered):
+    with pytest.raises(GitopsError, match="does not exist"):
+        connect()
+    with pytest.raises(GitopsError, match="names no http"):
+        connect(kubeconfig=altered(cluster={"insecure-skip-tls-verify": True}))
+    with pytest.raises(GitopsError, match="has no context 'other'"):
+        connect(kubeconfig=altered(), context="other")
+    monkeypatch.delenv("KUBECONFIG")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(GitopsError, match="no cluster is configured"):
+        connect()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "users: [{name: a, user: {token: canary",
+        "- canary",
+        "{current-context: a, contexts: [{name: a, canary: 1}]}",
+        "",
+    ],
+)
+def test_a_broken_kubeconfig_is_not_quoted(tmp_path_factory, text):
+    file = tmp_path_factory.mktemp("broken") / "config"
+    file.write_text(text)
+    with pytest.raises(GitopsError, match="kubeconfig") as raised:
+        connect(kubeconfig=str(file))
+    assert "canary" not in str(raised.value)
+
+
+def test_the_first_file_chooses_the_context(kubeconfig, altered, monkeypatch):
+    monkeypatch.setenv("KUBECONFIG", os.pathsep.join([str(kubeconfig), altered(current="other")]))
+    assert reads(connect())
+
+
+def test_a_rotated_token_is_read_again(altered, tmp_path, token):
+    (tmp_path / "token").write_text("expired\n")
+    client = connect(kubeconfig=altered(user={"tokenFile": "token"}))
+    with pytest.raises(UnreachableError, match="refused the credentials"):
+        reads(client)
+    (tmp_path / "token").write_text(token + "\n")
+    assert reads(client)
+
+
+def test_a_plugin_supplies_the_token(altered, token):
+    answer = json.dumps({"apiVersion": PLUGIN_API, "kind": "ExecCredential", "status": {"token": token}})
+    assert reads(connect(kubeconfig=altered(user=plugin(f"print({answer!r})"))))
+
+
+def test_a_failing_plugin_is_an_error(altered):
+    with pytest.raises(GitopsError, match="gave no credentials"):
+        connect(kubeconfig=altered(user=plugin("exit(1)")))
+
+
+def test_a_plugin_has_a_deadline(altered, monkeypatch):
+    monkeypatch.setattr("gitops.cluster.credentials.LOGIN_SECONDS", 0.05)
+    with pytest.raises(GitopsError, match="gave no answer"):
+        connect(kubeconfig=altered(user=plugin("import time; time.sleep(2)")))
+
+
+def test_impersonation_is_kept(altered, token):
+    with pytest.raises(ApiError, match='User "nobody" cannot get'):
+        reads(connect(kubeconfig=altered(user={"token": token, "as": "nobody"})))
+
+
+def test_an_unknown_authority_is_refused(altered, kubeconfig):
+    server = yaml.safe_load(kubeconfig.read_text())["clusters"][0]["cluster"]["server"]
+    with pytest.raises(UnreachableError, match="certificate"):
+        reads(connect(kubeconfig=altered(cluster={"server": server})))
+
+
+def test_loopback_is_never_proxied(kubeconfig, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for name in ("HTTPS_PROXY", "https_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}")
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        assert reads(connect(kubeconfig=str(kubeconfig)))
