@@ -1,0 +1,1 @@
+"""Times `gitops` beside its peers. Run it with `make bench`."""
