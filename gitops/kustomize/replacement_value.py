@@ -11,7 +11,7 @@ from gitops.kustomize.nodes import fits_type, is_null, is_scalar, text_of, type_
 from gitops.kustomize.shared_scalars import SharedScalars
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, clone, mapping_at
-from gitops.manifest.yaml import Spelt, read_scalar, source_text
+from gitops.manifest.yaml import read_scalar
 
 _TYPE_NAMES = {bool: "a boolean", int: "an integer", float: "a number", type(None): "null", str: "a date"}
 
@@ -33,12 +33,8 @@ def read_source(body: Body, field_path: str, *, delimiter: str = "", index: int 
 
 
 def literal_source(text: str) -> Any:
-    """The value of a `sourceValue`, or of any other text that has no type of its own yet.
-
-    What is not a string is a `Spelt` even in its usual spelling, which marks it as free to change type.
-    """
-    value = read_scalar(text)
-    return text if value == text else Spelt(value, text)
+    """The value of a `sourceValue`, or of any other text that has no type of its own."""
+    return read_scalar(text, keep_spelling=True)
 
 
 def write_target(
@@ -60,45 +56,46 @@ def write_target(
         fields = find_fields(body, steps, create=create)
         if not fields:
             raise GitopsError("there is no such field", hint=nearest_field(body, steps))
-        annotations = mapping_at(body, "metadata", "annotations")
         for field in fields:
             if field.rest:
                 _write_embedded(body, steps, field, value, create=create)
-                continue
-            old = field.get()
-            new = _written(old, value, delimiter, index, is_text=field.holder is annotations)
-            if shared and type(field.key) is str and old is not CREATED:
-                shared.set(field.holder, field.key, new)
             else:
-                field.set(new)
+                new = _spliced(field.get(), value, delimiter, index) if delimiter else value
+                _write(body, field, new, shared or SharedScalars())
     except GitopsError as error:
         raise GitopsError(
             f"cannot write the replacement's target {field_path}: {error.cause}", hint=error.hint
         ) from None
 
 
-def _written(old: Any, value: Any, delimiter: str = "", index: int = 0, *, is_text: bool = False) -> Any:
-    if old is CREATED and not is_scalar(value):
-        old = value
-    text = text_of(value)
-    if delimiter:
-        pieces = _pieces("" if old is CREATED else old, delimiter)
-        pieces[slice(0, 0) if index < 0 else slice(index, index + 1)] = [text]
-        text = delimiter.join(pieces)
-    elif not is_scalar(old):
-        return clone(value)
-    return text if is_text or type(old) is str else _retyped(old, text)
+def _spliced(old: Any, value: Any, delimiter: str, index: int) -> str:
+    """An index before the first piece adds a prefix, and one after the last adds a suffix."""
+    if old is CREATED:
+        old = "" if is_scalar(value) else value
+    pieces = _pieces(old, delimiter)
+    pieces[slice(0, 0) if index < 0 else slice(index, index + 1)] = [text_of(value)]
+    return delimiter.join(pieces)
 
 
-def _retyped(old: Any, text: str) -> Any:
-    if old is CREATED or (type(old) is Spelt and source_text(old.value) == old.text):
-        return literal_source(text)
-    if not fits_type(old, text):
+def _write(body: Body, field: Field, value: Any, shared: SharedScalars) -> None:
+    holder, key, old, text = field.holder, field.key, field.get(), text_of(value)
+    if not is_scalar(value if old is CREATED else old):
+        field.set(clone(value))
+        return
+    untyped = old is CREATED or (isinstance(key, str) and shared.is_untyped(holder, key))
+    is_text = holder is mapping_at(body, "metadata", "annotations") or (type(old) is str and not untyped)
+    if not (is_text or untyped or fits_type(old, text)):
         raise GitopsError(
             f"the field is {_TYPE_NAMES[type_of(old)]}, and the value is not",
             hint="a replacement keeps the type of its target: quote the placeholder to make it a string",
         )
-    return read_scalar(text, keep_spelling=True)
+    new = text if is_text else literal_source(text)
+    if isinstance(key, int):
+        field.set(new)
+        return
+    if old is CREATED:
+        del holder[key]  # A key that had been deleted does not take up its former sharing.
+    shared.set(holder, key, new, untyped=untyped and not is_text)
 
 
 def _pieces(value: Any, delimiter: str) -> list[str]:

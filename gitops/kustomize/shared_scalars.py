@@ -1,22 +1,29 @@
-"""Labels and annotations that kustomize holds as one value in several places.
+"""What kustomize knows about an object's scalars, and plain values cannot hold.
 
-When a transformer adds a label to an object's metadata, its selector and its template, it puts the same
-node in all three. Whatever later overwrites one of them, be it a patch, a replacement or another label,
-changes them all. A selector cannot change once it is applied, so we must give the same result.
+Some are shared. When a transformer adds a label to the metadata, the selector and the template, it puts
+one node in all three, and whatever later overwrites one of them changes them all. A selector cannot
+change once it is applied, so we must give the same result.
+
+Some are untyped. A field that a replacement creates is whatever its text looks like, so `8080` is a
+number, until a strategic merge passes over it and makes it a string.
 """
 
+from collections.abc import Container
 from typing import Any
+
+from gitops.kustomize.nodes import text_of
 
 _Holder = dict[str, Any]
 
 
 class SharedScalars:
-    """The shared values of one object. A mapping that is replaced by a copy shares nothing any more."""
+    """Of one object. It goes by the identity of mappings, so one that is replaced by a copy is forgotten."""
 
-    __slots__ = ("_groups",)
+    __slots__ = ("_groups", "_untyped")
 
     def __init__(self) -> None:
         self._groups: dict[str, list[list[_Holder]]] = {}
+        self._untyped: dict[int, tuple[_Holder, dict[str, Any]]] = {}
 
     def set_all(self, holders: list[_Holder], key: str, value: str) -> None:
         """Set `key` in each mapping. Those that lacked it share it from now on."""
@@ -26,7 +33,7 @@ class SharedScalars:
         if len(lacking) > 1:
             self._groups.setdefault(key, []).append(lacking)
 
-    def set(self, holder: _Holder, key: str, value: Any) -> None:
+    def set(self, holder: _Holder, key: str, value: Any, *, untyped: bool = False) -> None:
         """Set `key` in `holder`, and wherever else the value that it had is shared."""
         for group in self._groups.get(key, ()):
             others = [other for other in group if other is not holder]
@@ -37,3 +44,21 @@ class SharedScalars:
                     if key in other:
                         other[key] = value
         holder[key] = value
+        if untyped:
+            self._untyped.setdefault(id(holder), (holder, {}))[1][key] = value
+        elif self._untyped:
+            self._untyped_in(holder).pop(key, None)
+
+    def is_untyped(self, holder: _Holder, key: str) -> bool:
+        values = self._untyped_in(holder)
+        return key in values and key in holder and values[key] is holder[key]
+
+    def quote_untyped(self, holder: _Holder, skip: Container[str] = ()) -> None:
+        """Make strings of the untyped values of `holder` that look like something else."""
+        for key in list(self._untyped_in(holder)) if self._untyped else ():
+            value = holder.get(key)
+            if key not in skip and self.is_untyped(holder, key) and type(value) is not str and text_of(value):
+                self.set(holder, key, text_of(value))
+
+    def _untyped_in(self, holder: _Holder) -> dict[str, Any]:
+        return self._untyped.get(id(holder), (holder, {}))[1]

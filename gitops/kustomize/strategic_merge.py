@@ -4,7 +4,7 @@ It knows one directive, `$patch`. `$retainKeys`, `$setElementOrder` and `$delete
 ordinary fields to it. It also passes over what the patch does not mention: see `_tidy`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from gitops.kustomize.keyed_list import Entry, merge_entries
@@ -108,13 +108,14 @@ class _Merger:
             raise GitopsError("this list has no merge key, so it can hold only scalars")
         return list({text_of(entry): entry for entry in entries}.values())
 
-    def _tidy(self, held: Entry, shape: Shape | None, skip: Entry | tuple[()] = ()) -> Entry:
+    def _tidy(self, held: Entry, shape: Shape | None, skip: Container[str] = ()) -> Entry:
         """Drop the keys with nothing after them, and the repeated entries of lists that merge.
 
         A list that is replaced whole is not entered, which spares the bulk of a large object.
         """
         if shape is None and "kind" in held:
             shape = self._own_shape(held)
+        self._shared.quote_untyped(held, skip)
         blank: tuple[str, ...] = ()
         for key, value in held.items():
             kind = type(value)

@@ -268,7 +268,9 @@ class _Layer:
                 [[{"op": "replace", "path": "/metadata/name", "value": name}]], target=member.selector
             )
         else:
-            patch = {"apiVersion": "v1", "kind": self.dice.choice([member.kind] * 3 + ["Gadget"])}
+            # A generated object of another kind gets a hash of kustomize's own data structures.
+            other_kinds = [] if member.kind in GENERATORS else ["Gadget"]
+            patch = {"apiVersion": "v1", "kind": self.dice.choice([member.kind] * 3 + other_kinds)}
             options = self.dice.maybe(0.7, allowNameChange=True, allowKindChange=True)
             self.add_patch([patch | {"metadata": {"name": name}}], target=member.selector, options=options)
 

@@ -65,26 +65,34 @@ def compare(files, kustomize):
 def shrink(files, kustomize):
     """Remove from `files`, outermost parts first, whatever the verdict does not depend on."""
     first = compare(files, kustomize)
+    if first.verdict == "different bytes":
+        symptom = next(line for line in first.detail.splitlines()[2:] if line[0] in "+-")
+    else:
+        symptom = first.detail[-25:]
 
     def still_fails():
         now = compare(files, kustomize)
-        return now.verdict == first.verdict and (
-            "refuse" not in now.verdict or now.detail[-25:] == first.detail[-25:]
-        )
+        return now.verdict == first.verdict and symptom in now.detail
 
-    level = [files]
-    while level:
-        for holder in level:
-            for key in list(holder)[::-1] if isinstance(holder, dict) else range(len(holder))[::-1]:
-                before = holder.copy()
-                del holder[key]
-                if not still_fails():
-                    holder.clear()
-                    holder.update(before) if isinstance(holder, dict) else holder.extend(before)
-        children = [
-            child for holder in level for child in (holder.values() if isinstance(holder, dict) else holder)
-        ]
-        level = [child for child in children if isinstance(child, dict | list)]
+    def prune(holder):
+        for key in list(holder)[::-1] if isinstance(holder, dict) else range(len(holder))[::-1]:
+            before = holder.copy()
+            del holder[key]
+            if not still_fails():
+                holder.clear()
+                holder.update(before) if isinstance(holder, dict) else holder.extend(before)
+
+    # Kustomizations go first, from the top down: each entry that goes frees whole files.
+    for depth, paths in ((3, "kustomization.yaml"), (1, ""), (3, "kustomization.yaml"), (99, "")):
+        level = [content for path, content in reversed(files.items()) if path.endswith(paths)]
+        for _ in range(depth):
+            level = [holder for holder in level if isinstance(holder, dict | list)]
+            for holder in level:
+                prune(holder)
+            level = [
+                part for holder in level for part in (holder.values() if isinstance(holder, dict) else holder)
+            ]
+        prune(files)
 
 
 def main():
