@@ -98,12 +98,14 @@ def _start_sandbox(cleanup: ExitStack, renders: "Renders", snapshot: "Snapshot")
     from gitops.cluster.client import connect
     from gitops.cluster.credentials import preload
     from gitops.sandbox.cluster import Sandbox
+    from gitops.source.git_process import kill_running
 
     def prepare() -> None:
         renders.warm_up(snapshot)
         preload()
 
     preparation = threading.Thread(target=prepare, name="prepare", daemon=True)
+    cleanup.callback(kill_running)  # Ctrl-C does not reach a Git that fetches a remote base for it.
     preparation.start()
     sandbox = cleanup.enter_context(Sandbox())
     preparation.join()
