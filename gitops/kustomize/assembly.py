@@ -12,7 +12,7 @@ from gitops.kustomize.options import Observer
 from gitops.kustomize.place import Place
 from gitops.kustomize.plan import Include, Layer, Objects, trace
 from gitops.kustomize.plugins import function_of, plugin_step
-from gitops.kustomize.provenance import source_below, source_of_step
+from gitops.kustomize.provenance import note_transformer, source_below, source_of_step
 from gitops.kustomize.resource import Resource, Source
 from gitops.kustomize.resource_set import ResourceSet
 from gitops.kustomize.step import Context, Step
@@ -177,12 +177,14 @@ class Assembler:
         layer = visit.layer
         own = transformer_steps(layer.fields, layer.place, gathered.tables)
         self._last_run = None  # a component may have added objects since
-        for step in chain(own, self._plugin_steps(visit, "transformers")):
-            self.apply(layer, step, gathered.resources)
-            if visit.source and self._lists_transformers:
+        for number, step in enumerate(chain(own, self._plugin_steps(visit, "transformers"))):
+            touched = self.apply(layer, step, gathered.resources)
+            if visit.source:
                 source = source_of_step(step, source_below(visit.source, layer.file_name))
-                for resource in gathered.resources:
-                    resource.transformations += (source,)
+                # Unless every transformer is listed, noting one again changes only what it has touched.
+                everything = self._lists_transformers or number == 0
+                for resource in gathered.resources if everything else chain(*touched):
+                    note_transformer(resource, source)
 
     def _validate(self, visit: Visit, resources: ResourceSet) -> None:
         """A validator is a transformer that must change nothing but its own label."""

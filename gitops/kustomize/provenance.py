@@ -38,6 +38,15 @@ def source_below(source: Source, name: str, remote: RemoteFolder | None = None) 
     return source._replace(path=posixpath.normpath(f"{source.path}/{name}" if source.path else name))
 
 
+def note_transformer(resource: Resource, source: Source) -> None:
+    """kustomize rewrites the annotations to do this, which makes them text, shared with no other field."""
+    resource.body["metadata"]["annotations"] = resource.texts("annotations")
+    if resource.source is None:  # a patch has replaced its annotations
+        resource.source = source
+    else:
+        resource.transformations += (source,)
+
+
 def finish_annotations(resource: Resource, wanted: Collection[str]) -> None:
     """Leave the annotations as kustomize prints them: all text, and with provenance only where `wanted`."""
     if "annotations" not in resource.body["metadata"] and not wanted:

@@ -1,13 +1,14 @@
 """The forms in which a kustomization names a folder of a Git repository."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
+from gitops.config.duration import parse_duration
 from gitops.manifest.errors import GitopsError
 
 _DEFAULT_TIMEOUT = 27.0
-_SECONDS = {"": 1.0, "ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
 _FALSE = ("0", "f", "F", "false", "False", "FALSE")
 
 _USER = r"[a-z][a-z0-9-]*@"
@@ -52,14 +53,13 @@ def parse_remote_folder(text: str) -> RemoteFolder | None:
         path=split[2].strip("/") or ".",
         ref=settings.get("ref") or settings.get("version"),
         submodules=settings.get("submodules") not in _FALSE,
-        timeout=_seconds(settings.get("timeout", "")) or _DEFAULT_TIMEOUT,
+        timeout=_seconds(settings.get("timeout", "")),
     )
 
 
-def _seconds(duration: str) -> float:
-    parts = re.findall(r"(\d+(?:\.\d+)?)(ms|s|m|h|$)", duration)
-    if "".join(number + unit for number, unit in parts) != duration:
-        raise GitopsError(
-            "the timeout of a remote base must be a number of seconds, or a duration such as 1m30s"
-        )
-    return sum(float(number) * _SECONDS[unit] for number, unit in parts)
+def _seconds(timeout: str) -> float:
+    """A number of seconds or a duration. kustomize ignores any other."""
+    with suppress(GitopsError):
+        if (seconds := parse_duration(timeout + "s" * timeout.isdigit())) > 0:
+            return seconds
+    return _DEFAULT_TIMEOUT

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from gitops.kustomize.nodes import is_null, text_of
 from gitops.kustomize.place import Place, place_at
+from gitops.kustomize.shared_scalars import SharedScalars
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body, Manifest
 from gitops.manifest.schema import BUILTIN, Schema
@@ -51,6 +52,7 @@ class Resource(Manifest):
         "needs_hash",
         "prefixes",
         "schema",
+        "shared",
         "source",
         "suffixes",
         "transformations",
@@ -62,10 +64,9 @@ class Resource(Manifest):
     ) -> None:
         self.body = body
         self.schema = schema
+        self.shared = SharedScalars()
         self.written: tuple[Text, ...] = (text,) if text else ()
         self.declared_at = declared_at
-        self.source: Source | None = None  # these two are the annotations that `buildMetadata` asks for
-        self.transformations: tuple[Source, ...] = ()
         self.forget()
         self.refresh()
 
@@ -120,6 +121,12 @@ class Resource(Manifest):
         self.prefixes: tuple[str, ...] = ()
         self.suffixes: tuple[str, ...] = ()
         self.needs_hash = False
+        self.forget_provenance()
+
+    def forget_provenance(self) -> None:
+        """These two are the annotations that `buildMetadata` asks for."""
+        self.source: Source | None = None
+        self.transformations: tuple[Source, ...] = ()
 
     def metadata_map(self, field: str) -> dict[str, Any]:
         """The labels or the annotations; an empty map of its own when there are none."""

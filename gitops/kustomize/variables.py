@@ -50,7 +50,9 @@ class Variables:
             for holder, key in fields.sites(resource):
                 field = holder[key]
                 if type(field) is dict:
-                    holder[key] = {name: _expanded(item, values) for name, item in field.items()}
+                    resource.shared.quote_untyped(field)
+                    for name, item in field.items():
+                        resource.shared.set(field, name, _expanded(item, values))
                 elif type(field) is not list:
                     holder[key] = _expanded(field, values)
                 elif all(type(item) is str for item in field):

@@ -156,3 +156,20 @@ def test_a_validator_must_change_nothing(agreed, refusal):
     kustomization = "resources: [r.yaml]\nvalidators: [v.yaml]"
     assert agreed(kustomization, files("validated-by"))
     assert refusal(kustomization, files("other")) == "v.yaml:1: a validator must not change any object"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "labels: [{pairs: {team: web}}]",
+        "patches: [{path: p.yaml}]",
+        "vars: [{name: A, objref: {apiVersion: v1, kind: Service, name: web}}]",
+    ],
+)
+def test_a_common_label_stays_one_value_in_the_labels_and_the_selector(agreed, change):
+    files = {
+        "base/kustomization.yaml": "resources: [r.yaml]\ncommonLabels: {team: $(A)}",
+        "base/r.yaml": stream(obj("Service", "web")),
+        "p.yaml": stream(obj("Service", "web", metadata={"labels": {"team": "web"}})),
+    }
+    assert agreed(f"resources: [base]\n{change}", files)[0]["spec"]["selector"] == {"team": "web"}

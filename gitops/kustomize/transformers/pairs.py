@@ -20,9 +20,12 @@ def annotate(resources: ResourceSet, step: Step, context: Context) -> Progress:
 
 def set_pairs(resources: ResourceSet, pairs: dict[str, str], fields: FieldTable) -> None:
     for resource in resources:
+        maps = []
         for holder, key in fields.sites(resource, dict):
             if type(holder[key]) is dict:
-                holder[key].update(pairs)
+                maps.append(holder[key])
             elif not is_null(holder[key]):
                 raise resource.error(f"the field {key} must be a map")
+        for key, value in pairs.items():
+            resource.shared.set_all(maps, key, value)
     resources.drop_indexes(by_label, by_annotation)

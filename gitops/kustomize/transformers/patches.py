@@ -19,7 +19,7 @@ from gitops.manifest.objects import Body, clone, mapping_at
 
 # The first thing in a JSON patch, after any comments, is the start of a list.
 _STARTS_AS_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#[^\n]*|---(?=\s))*+(?:\[|-(?:\s|$))")
-_HISTORY = "internal.config.kubernetes.io/previousNames"
+_MARK = "internal.config.kubernetes.io/previousNames"
 
 
 def patch(resources: ResourceSet, step: Step, context: Context) -> Progress:
@@ -149,19 +149,22 @@ def _apply_merge(
     kind, metadata = target.body.get("kind"), dict(target.body["metadata"])
     if any(options.values()):
         target.remember()
-    # kustomize keeps an object's past among its annotations, and loses it to a patch that replaces them.
-    if has_past := bool(target.former or target.needs_hash):
-        target.open_annotations()
-        target.body["metadata"]["annotations"][_HISTORY] = ""
+    _mark_notes(target)
     given = patch.body | {"apiVersion": target.api_version} if retarget and target.api_version else patch.body
     try:
-        body = merge(target.body, given, context.schema, was_quoted=partial(_was_quoted, target, context))
+        body = merge(
+            target.body,
+            given,
+            context.schema,
+            shared=target.shared,
+            was_quoted=partial(_was_quoted, target, context),
+        )
     except GitopsError as error:
         raise error.at(patch.origin, str(target)) from None
     if not body:
         resources.remove(target)
         return
-    if has_past and mapping_at(body, "metadata", "annotations").pop(_HISTORY, None) is None:
+    if _lost_notes(target, body):
         target.forget()
     if not options.get("allowKindChange"):
         body["kind"] = kind
@@ -174,6 +177,22 @@ def _apply_merge(
     target.body = body
     target.written = (*target.written, *patch.written)
     resources.changed(target)
+
+
+def _has_notes(resource: Resource) -> bool:
+    return bool(resource.former or resource.needs_hash or resource.source)
+
+
+def _mark_notes(resource: Resource) -> None:
+    """kustomize keeps an object's past among its annotations, and loses it to a patch that replaces them."""
+    if _has_notes(resource):
+        resource.open_annotations()
+        resource.body["metadata"]["annotations"][_MARK] = ""
+
+
+def _lost_notes(resource: Resource, patched: Body) -> bool:
+    """Take the mark out again, and say whether the patch had done so."""
+    return _has_notes(resource) and mapping_at(patched, "metadata", "annotations").pop(_MARK, None) is None
 
 
 def _was_quoted(resource: Resource, context: Context, key: str, value: str) -> bool:
@@ -198,13 +217,16 @@ def _apply_json(
     for target in targets:
         if remember:
             target.remember()
+        _mark_notes(target)
         try:
             target.body = apply_operations(target.body, operations)
         except GitopsError as error:
             raise error.at(None, str(target)) from None
+        if _lost_notes(target, target.body):
+            target.forget_provenance()  # the rest is restored after a JSON patch
         target.written = ()
         resources.changed(target)
         target.set_texts("annotations", target.texts("annotations"))
-        if target.former or target.needs_hash or target.source:
+        if _has_notes(target):
             target.open_annotations()
     return targets

@@ -65,7 +65,7 @@ def _apply(replacement: Body, resources: ResourceSet) -> list[Resource]:
                 continue
             try:
                 for path in target.get("fieldPaths") or [_DEFAULT_FIELD]:
-                    write_target(resource.body, path, value, **options)
+                    write_target(resource.body, path, value, **options, shared=resource.shared)
             except GitopsError as error:
                 raise error.at(None, str(resource)) from None
             resources.changed(resource)
