@@ -28,4 +28,3 @@ def redact(report: UnitReport, secret_values: Iterable[str]) -> None:
         error.cause = clean(error.cause)
         error.subject = error.subject and clean(error.subject)
         error.args = (error.cause,)
-        error.__traceback__ = None
