@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
 
 from gitops.kustomize.folder import File, Folder
 from gitops.kustomize.place import Place
@@ -23,6 +24,16 @@ def read_pairs(settings: Body, place: Place, folder: Folder) -> dict[str, bytes]
             except GitopsError as error:
                 raise error.at(place.at(field, index).location()) from None
     return pairs
+
+
+def source_size(settings: Body, folder: Folder) -> int:
+    """The bytes that a generator draws on. What cannot be read is reported when the generator runs."""
+    size = sum(map(len, settings.get("literals", ())))
+    files = (entry.rpartition("=")[2] for entry in settings.get("files", ()))
+    for name in filter(None, (*files, *settings.get("envs", ()), settings.get("env"))):
+        with suppress(GitopsError):
+            size += len(folder.read(name).content)
+    return size
 
 
 def _repeated(key: str | None) -> GitopsError:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gitops.kustomize.declared import Declared, check_buildable, read_kustomization
 from gitops.kustomize.documents import Located, is_inline, read_inline, read_objects
 from gitops.kustomize.folder import File, Folder, is_http, without_credentials
+from gitops.kustomize.generator_sources import source_size
 from gitops.kustomize.place import Place
 from gitops.kustomize.remote_url import RemoteFolder, parse_remote_folder
 from gitops.manifest.errors import GitopsError
@@ -49,7 +50,8 @@ class Layer(Part):
     """A kustomization, with its entries by field."""
 
     def __init__(self, folder: Folder, declared: Declared) -> None:
-        super().__init__(1 + sum(len(declared.fields.get(field, ())) for field in _GENERATOR_FIELDS), 0)
+        generators = [entry for field in _GENERATOR_FIELDS for entry in declared.fields.get(field, ())]
+        super().__init__(1 + len(generators), sum(source_size(entry, folder) for entry in generators))
         self.folder = folder
         self.fields = declared.fields
         self.place = Place(declared.locate)
@@ -63,6 +65,9 @@ class Layer(Part):
         self.count += part.count
         self.size += part.size
         self.depth = max(self.depth, part.depth + 1)
+        self.check_limits()
+
+    def check_limits(self) -> None:
         if self.count > MAX_BUILD_OBJECTS:
             raise GitopsError(
                 f"the build includes more than the limit of {MAX_BUILD_OBJECTS:,} objects and bases"
@@ -118,6 +123,7 @@ class Planner:
                 raise GitopsError(f"there is no kustomization.yaml in {folder.tree.label(folder.path)}")
             check_buildable(declared)
             layer = Layer(folder, declared)
+            layer.check_limits()
             self._chain.append(folder)
             for field, name, place in _entries(layer):
                 try:

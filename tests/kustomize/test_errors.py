@@ -109,6 +109,11 @@ def test_diamonds_and_long_chains_are_refused_before_they_are_built(refusal, lev
     assert expected in refusal("resources: ['0']", files | {f"{levels}/kustomization.yaml": "resources: []"})
 
 
+def test_the_files_of_generators_count_towards_the_limit(refusal):
+    files = {"base/kustomization.yaml": "secretGenerator: [{name: s, files: [f]}]", "base/f": bytes(1 << 20)}
+    assert "limit of 512 MiB" in refusal(json.dumps({"resources": ["base"] * 600}), files)
+
+
 def sites(node):
     for key in list(node) if isinstance(node, dict) else range(len(node)):
         yield node, key
