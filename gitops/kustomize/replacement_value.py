@@ -83,8 +83,9 @@ def _write(body: Body, field: Field, value: Any, shared: SharedScalars) -> None:
         field.set(clone(value))
         return
     untyped = old is CREATED or (isinstance(key, str) and shared.is_untyped(holder, key))
-    is_text = holder is mapping_at(body, "metadata", "annotations") or (type(old) is str and not untyped)
-    if not (is_text or untyped or fits_type(old, text)):
+    is_text = not untyped and (type(old) is str or not fits_type(old, text))
+    # Annotations all become text in the end, so the type of one is no obstacle.
+    if is_text and type(old) is not str and holder is not mapping_at(body, "metadata", "annotations"):
         raise GitopsError(
             f"the field is {_TYPE_NAMES[type_of(old)]}, and the value is not",
             hint="a replacement keeps the type of its target: quote the placeholder to make it a string",
@@ -95,7 +96,7 @@ def _write(body: Body, field: Field, value: Any, shared: SharedScalars) -> None:
         return
     if old is CREATED:
         del holder[key]  # A key that had been deleted does not take up its former sharing.
-    shared.set(holder, key, new, untyped=untyped and not is_text)
+    shared.set(holder, key, new, untyped=untyped)
 
 
 def _pieces(value: Any, delimiter: str) -> list[str]:

@@ -29,17 +29,19 @@ def merge(
     was_quoted: WasQuoted | None = None,
     shared: SharedScalars | None = None,
 ) -> Body | None:
-    """The patched object, or None when the patch deletes it. `body` may change; `patch` does not.
+    """Patch `body` in place and return it, or None when the patch deletes it. `patch` is left alone.
 
     A field keeps its quotes, so `cpu: 1` over `cpu: "500m"` gives a string. `was_quoted(key, text)` is
     asked in that rare case only, about a string that would have been the same without quotes.
     """
     merger = _Merger(schema, was_quoted, shared or SharedScalars())
     try:
-        return merger.mapping(body, clone(patch), None)
+        merged = merger.mapping(body, clone(patch), None)
     except GitopsError as error:
         where = f" at {'.'.join(merger.path)}" if merger.path else ""
         raise GitopsError(f"cannot merge the patch{where}: {error.cause}", hint=error.hint) from None
+    # At the top of a patch, `$patch: replace` does nothing at all.
+    return None if merged is None else body
 
 
 class _Merger:

@@ -1,0 +1,85 @@
+import pytest
+
+from gitops.kustomize.replacement_value import read_source, write_target
+from gitops.manifest.errors import GitopsError
+from tests.kustomize.overlays_cases import assert_agrees, document, table
+
+FIELDS = """
+from: {text: web, digits: "80", int: 7, float: 1.10, bool: true, date: 2001-02-03, map: {a: 1}, url: a/5/c}
+to: {text: x/y, int: 1, float: 1.0, bool: false, none: null, map: {b: 2}, args: [-a, -ab, -c], empty: {}}
+list: [{name: web2, x: a}, {name: web, x: b}, {name: "80", x: c}]
+"""
+
+
+def replacement(source, target, options=None, source_options=None):
+    return {
+        "source": {"name": "a", "fieldPath": source, "options": source_options},
+        "targets": [{"select": {"name": "a"}, "fieldPaths": [target], "options": options}],
+    }
+
+
+CREATE = {"create": True}
+
+
+@table(
+    number_to_text=("from.float", "to.text"),
+    date_to_text=("from.date", "to.text"),
+    digits_to_int=("from.digits", "to.int"),
+    int_to_float=("from.int", "to.float"),
+    map_to_map=("from.map", "to.map"),
+    map_to_text=("from.map", "to.text"),
+    digits_to_map=("from.digits", "to.map"),
+    piece_to_int=("from.url", "to.int", None, {"delimiter": "/", "index": 1}),
+    piece_of_number_to_map=("from.float", "to.map", None, {"delimiter": ".", "index": 1}),
+    piece=("from.int", "to.text", {"delimiter": "/", "index": 1}),
+    prefix=("from.int", "to.text", {"delimiter": "/", "index": -1}),
+    suffix=("from.int", "to.text", {"delimiter": "/", "index": 9}),
+    created_digits=("from.digits", "to.new.inner", CREATE),
+    created_annotation=("from.float", "metadata.annotations.[a.b/c]", CREATE),
+    created_map=("from.map", "to.new.0.inner", CREATE),
+    created_piece=("from.text", "to.new", {"delimiter": "/", "index": 1, **CREATE}),
+    created_entry=("from.text", "list.[name=db].x", CREATE),
+    created_scalar_entry=("from.text", "to.args.[=-z]", CREATE),
+    created_under_null=("from.text", "to.none.new", CREATE),
+    pattern=("list.[name=web].x", "list.[name=web].name"),
+    anchored_pattern=("list.-.x", "list.[name=^web$].x"),
+    scalar_pattern=("to.args.[=-c]", "to.args.[=-a]"),
+    wildcard=("list.0.x", "list.*.x"),
+)
+def test_replacements_agree_with_kustomize(tool, case):
+    assert_agrees(tool, document("Widget", FIELDS), {"replacements": [replacement(*case)]})
+
+
+@table(
+    text_to_int=("from.text", "to.int"),
+    float_to_int=("from.float", "to.int"),
+    int_to_bool=("from.int", "to.bool"),
+    text_to_null=("from.text", "to.none"),
+    missing_source=("from.absent", "to.text"),
+    empty_source=("to.empty", "to.map"),
+    wildcard_source=("list.*.x", "to.text"),
+    missing_piece=("from.url", "to.text", None, {"delimiter": "/", "index": 3}),
+    piece_of_map=("from.text", "to.map", {"delimiter": "/"}),
+    missing_target=("from.text", "to.absent"),
+    index_past_the_end=("from.text", "list.4.x", CREATE),
+    index_in_map=("from.text", "to.0", CREATE),
+    filter_without_value=("from.text", "list.[name].x"),
+    broken_pattern=("from.text", "list.[name=(].x"),
+    inside_plain_text=("from.text", "to.text.inner"),
+)
+def test_refusals_agree_with_kustomize(tool, case):
+    assert_agrees(tool, document("Widget", FIELDS), {"replacements": [replacement(*case)]}, "both refuse")
+
+
+def test_a_created_field_can_change_its_type(tool):
+    twice = [replacement(source, "to.new", CREATE) for source in ("from.int", "from.text", "from.float")]
+    assert_agrees(tool, document("Widget", FIELDS), {"replacements": twice})
+
+
+def test_errors_name_the_nearest_field_and_no_value():
+    body = {"data": {"password": "hunter2"}}
+    with pytest.raises(GitopsError, match="did you mean 'password'"):
+        write_target(body, "data.pasword", "hunter3")
+    with pytest.raises(GitopsError, match="has 1 pieces") as caught:
+        read_source(body, "data.password", delimiter=":", index=1)
+    assert "hunter" not in str(caught.value)

@@ -1,0 +1,36 @@
+from tests.kustomize.overlays import TOP
+from tests.kustomize.overlays_cases import document, table
+from tests.kustomize.overlays_compare import compare
+
+
+def replacement(value, path):
+    target = {"select": {"name": "a"}, "fieldPaths": [path], "options": {"create": True}}
+    return {"replacements": [{"sourceValue": value, "targets": [target]}]}
+
+
+def patch(fields="", metadata=""):
+    return {"patches": [{"patch": document("Service", fields, metadata=metadata)}]}
+
+
+LABELLED = {"commonLabels": {"app": "old"}}
+RELABELLED = {"labels": [{"pairs": {"app": "new"}}]}
+JSON_PATCHED = {"patches": [{"target": {"name": "a"}, "patch": "- {op: add, path: /x, value: 1}"}]}
+
+
+@table(
+    by_label=[LABELLED, RELABELLED],
+    by_patch=[LABELLED, patch("spec: {selector: {app: new}}")],
+    by_patch_twice=[LABELLED, patch("spec: {selector: {app: last}}", "labels: {app: first}")],
+    by_replacement=[LABELLED, replacement("new", "metadata.labels.app")],
+    not_after_json_patch=[LABELLED, JSON_PATCHED, RELABELLED],
+    not_after_deletion=[LABELLED, patch(metadata="labels: {app: null}"), RELABELLED],
+    untyped_then_merged=[replacement("1.10", "metadata.labels.version"), patch("x: 1")],
+    untyped_then_json_patched=[replacement("80", "spec.port"), JSON_PATCHED, patch("x: 2")],
+)
+def test_layers_agree_with_kustomize(tool, case):
+    files = {"0/kustomization.yaml": "resources: [a.yaml]", "0/a.yaml": document("Service", "")}
+    for number, fields in enumerate(case, 1):
+        folder = TOP if number == len(case) else number
+        files[f"{folder}/kustomization.yaml"] = [{"resources": [f"../{number - 1}"], **fields}]
+    verdict, detail = compare(files, tool("kustomize"))
+    assert verdict == "same bytes", detail
