@@ -79,14 +79,13 @@ def build_kustomization(output: str, **options: Any) -> int:
     with time_limit(options["timeout"]):
         live = live_inputs(options) if has_a_cluster(options) and not options["dry_run"] else None
         checkout, request = open_unit(options, live)
-        repository, unit = select(request, checkout, preview_inputs(options, checkout.urls, live))
+        repository, unit = select(request, checkout.tree, preview_inputs(options, checkout.urls, live))
         outcomes = render_tree(repository, unit, recursive=options["recursive"])
     built.copy_missing_namespaces(outcomes)
     built.print_objects(outcomes, output)
     return built.report_problems(outcomes)
 
 
-@command.command("ks", hidden=True, params=build_kustomization.params, help=build_kustomization.help)
-@click.pass_context
-def build_ks(context: click.Context, /, **options: Any) -> Any:
-    return context.forward(build_kustomization)
+command.add_command(
+    click.Command("ks", callback=build_kustomization.callback, params=build_kustomization.params, hidden=True)
+)

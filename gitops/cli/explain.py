@@ -1,7 +1,6 @@
 """`gitops explain`: which file, patch or variable set a field."""
 
 import gc
-import re
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,13 +8,11 @@ import click
 from gitops.cli.repository_options import preview_inputs, preview_options
 from gitops.cli.unit_options import entry_option
 from gitops.manifest.errors import GitopsError, did_you_mean
+from gitops.manifest.objects import Manifest, path_text, without_hash
 
 if TYPE_CHECKING:
-    from gitops.manifest.objects import Manifest
     from gitops.render.explain import Step
     from gitops.render.walk import Outcome
-
-_HASH_SUFFIX = re.compile(r"-[2456789bcdfghkmt]{10}$")
 
 
 @click.command("explain", short_help="Show which file, patch or variable set a field.")
@@ -66,10 +63,10 @@ def command(wanted: str, field: str | None, namespace: str | None, output: str, 
         _print_text(explained, with_paths=field is None)
 
 
-def _is_meant(manifest: "Manifest", wanted: str, namespace: str | None) -> bool:
+def _is_meant(manifest: Manifest, wanted: str, namespace: str | None) -> bool:
     kind, name = wanted.split("/")
     found = manifest.id
-    named = name in (found.name, _HASH_SUFFIX.sub("", found.name))
+    named = name in (found.name, without_hash(found.name))
     return named and kind.lower() == found.kind.lower() and namespace in (None, found.namespace)
 
 
@@ -85,7 +82,6 @@ def _not_found(wanted: str, outcomes: "list[Outcome]") -> GitopsError:
 def _print_text(explained: "list[tuple[str, list[Step]]]", *, with_paths: bool) -> None:
     import json
 
-    from gitops.manifest.objects import path_text
     from gitops.render.field_lookup import ABSENT
 
     for title, steps in explained:
@@ -101,7 +97,6 @@ def _print_text(explained: "list[tuple[str, list[Step]]]", *, with_paths: bool) 
 def _print_json(explained: "list[tuple[str, list[Step]]]") -> None:
     import json
 
-    from gitops.manifest.objects import path_text
     from gitops.render.field_lookup import ABSENT
 
     def entry(step: "Step") -> dict[str, Any]:

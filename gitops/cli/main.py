@@ -8,11 +8,12 @@ import click
 from gitops import __version__
 from gitops.manifest.errors import GitopsError
 
+EXIT_DIFFERENT = 1
 EXIT_ERROR = 2
 EXIT_INTERRUPTED = 130
 
 # Each is a module here that defines `command`. Only the one that runs is imported.
-COMMANDS = ("build", "explain", "kustomize", "run", "sandbox", "sync")
+COMMANDS = ("build", "diff", "explain", "kustomize", "run", "sandbox", "sync")
 
 
 class LazyGroup(click.Group):

@@ -1,33 +1,39 @@
 """flux's --timeout: a limit on a whole command."""
 
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
 
+from gitops.cli.main import EXIT_ERROR, report
 from gitops.manifest.errors import GitopsError
 
-timeout_option = click.option("--timeout", default="5m", metavar="DURATION", show_default=True)
-
-
-class _Expired(BaseException):
-    """Not a `GitopsError`, which would fail one unit and let the rest go on."""
-
-
-def _expire(*_: object) -> None:
-    raise _Expired
+timeout_option = click.option(
+    "--timeout", default="5m", metavar="DURATION", show_default=True, help="For the whole command."
+)
 
 
 @contextmanager
 def time_limit(duration: str) -> Iterator[None]:
+    """Ends the process when the time is up, so use it only around work that writes nothing."""
     from gitops.config.duration import parse_duration
+    from gitops.source.git_process import kill_running
 
-    signal.signal(signal.SIGALRM, _expire)
+    def expire(*_: object) -> None:
+        # An exception could be swallowed by whichever finaliser or import happens to be running.
+        kill_running()
+        report(GitopsError(f"timed out after {duration}", hint="allow more with --timeout"))
+        os._exit(EXIT_ERROR)
+
     try:
-        signal.setitimer(signal.ITIMER_REAL, parse_duration(duration))
+        seconds = parse_duration(duration)
+    except GitopsError as error:
+        raise error.at(None, "--timeout") from None
+    signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, max(seconds, 0))
+    try:
         yield
-    except _Expired:
-        raise GitopsError(f"timed out after {duration}", hint="allow more with --timeout") from None
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)

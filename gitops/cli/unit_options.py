@@ -1,5 +1,6 @@
 """flux's options that choose one Kustomization, shared by `build` and `diff`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -45,6 +46,7 @@ def open_unit(options: dict[str, Any], live: "LiveInputs | None") -> "tuple[Chec
     checkout = open_surroundings(options["entry"] or options["path"], root=options["root"])
     path, entry = (options[name] and checkout.tree.path_of(options[name]) for name in ("path", "entry"))
     unit_id = UnitId(options["namespace"], options["name"])
-    return checkout, Request(
-        unit_id, options["kustomization_file"], path, entry, live.kustomization if live else None
-    )
+    if file := options["kustomization_file"]:
+        on_disk = Path(file).resolve()
+        file = checkout.tree.path_of(on_disk) if on_disk.is_relative_to(checkout.tree.root) else str(on_disk)
+    return checkout, Request(unit_id, file, path, entry, live.kustomization if live else None)

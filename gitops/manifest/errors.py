@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 
 class Location(NamedTuple):
-    """A place in a user's file. `file` is a `Tree.label`; lines count from 1, and None means the whole file."""
+    """A place in a user's file. `file` is a `Tree.label`; lines count from 1. None is the whole file."""
 
     file: str
     line: int | None = None

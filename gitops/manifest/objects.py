@@ -1,5 +1,6 @@
 """Kubernetes objects as plain data, and what identifies them."""
 
+import re
 from typing import Any, NamedTuple
 
 from gitops.manifest.errors import Location
@@ -35,6 +36,11 @@ def identify(body: Body) -> ObjectId:
         str(metadata.get("namespace") or ""),
         str(metadata.get("name") or ""),
     )
+
+
+def without_hash(name: str) -> str:
+    """A name without the suffix that a generator gives it."""
+    return re.sub(r"-[2456789bcdfghkmt]{10}$", "", name)
 
 
 def path_text(path: FieldPath) -> str:

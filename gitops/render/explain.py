@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body, FieldPath, Manifest, clone
+from gitops.manifest.redaction import MASK
 from gitops.manifest.yaml import read_documents, settle
 from gitops.render.field_lookup import ABSENT, look_up
 from gitops.render.pipeline import SUBSTITUTION
@@ -14,7 +15,6 @@ from gitops.render.unit import Unit, field_location
 from gitops.render.variables import entries_of
 from gitops.render.walk import Outcome
 from gitops.sops.ciphertext import CIPHERTEXT_MARK
-from gitops.sops.masking import MASK
 from gitops.substitute.template import variable_names
 
 

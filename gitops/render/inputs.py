@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from gitops import kustomize
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
+from gitops.manifest.redaction import MASK
 from gitops.manifest.tree import Tree
-from gitops.sops.masking import MASK
 
 if TYPE_CHECKING:
     from gitops.sops.program import Sops
@@ -34,6 +34,8 @@ class Inputs:
     reveal: bool = False
     # What replaces a value that is masked or cannot be decrypted.
     stand_in: str = MASK
+    # Whether masks carry a tag that tells one ciphertext from another.
+    tag_masks: bool = False
 
     # The addresses and the branch of the repository itself, by which its GitRepository is recognised.
     urls: tuple[str, ...] = ()

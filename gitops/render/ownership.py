@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gitops.manifest import schema
-from gitops.manifest.objects import Body, Manifest, ObjectId, mapping_at
+from gitops.manifest.objects import Body, Manifest, ObjectId, mapping_at, split_api_version
 from gitops.render.pipeline import Rendered
 from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, Unit
 
@@ -17,10 +17,15 @@ class Overlap(NamedTuple):
     identical: bool
 
 
-def overlaps(units: list[Rendered]) -> Iterator[Overlap]:
-    """Each object that a unit wants although an earlier one of `units` has it."""
+class Address(NamedTuple):
+    """An object in a cluster. `cluster` is None for our own."""
+
+    cluster: object
+    id: ObjectId
+
+
+def addresses(units: list[Rendered]) -> Iterator[tuple[Address, Unit, Manifest]]:
     cluster_wide = _cluster_wide_kinds(manifest for rendered in units for manifest in rendered.objects)
-    owners: dict[tuple[object, ObjectId], tuple[Unit, Manifest]] = {}
     for rendered in units:
         unit = rendered.unit
         cluster = unit.spec.kube_config and (unit.id.namespace, unit.spec.kube_config)
@@ -28,9 +33,16 @@ def overlaps(units: list[Rendered]) -> Iterator[Overlap]:
             object_id = manifest.id
             if object_id[:2] in cluster_wide:
                 object_id = object_id._replace(namespace="")
-            owner, owned = owners.setdefault((cluster, object_id), (unit, manifest))
-            if owned is not manifest:
-                yield Overlap(unit, manifest, owner, owned, unowned(owned.body) == unowned(manifest.body))
+            yield Address(cluster, object_id), unit, manifest
+
+
+def overlaps(units: list[Rendered]) -> Iterator[Overlap]:
+    """Each object that a unit wants although an earlier one of `units` has it."""
+    owners: dict[Address, tuple[Unit, Manifest]] = {}
+    for address, unit, manifest in addresses(units):
+        owner, owned = owners.setdefault(address, (unit, manifest))
+        if owned is not manifest:
+            yield Overlap(unit, manifest, owner, owned, unowned(owned.body) == unowned(manifest.body))
 
 
 def unowned(body: Body) -> Body:
@@ -45,9 +57,10 @@ def _cluster_wide_kinds(manifests: Iterable[Manifest]) -> set[tuple[str, str]]:
     kinds = set()
     defined = set()
     for manifest in manifests:
-        kinds.add(manifest.id[:2])
+        kinds.add((str(manifest.body.get("apiVersion")), str(manifest.body["kind"])))
         if manifest.body["kind"] == "CustomResourceDefinition":
             spec = mapping_at(manifest.body, "spec")
             if spec.get("scope") == "Cluster":
                 defined.add((str(spec.get("group")), str(mapping_at(spec, "names").get("kind"))))
-    return defined | {kind for kind in kinds if schema.served_scope(*kind) is False}
+    grouped = {(split_api_version(api_version)[0], kind) for api_version, kind in kinds}
+    return defined | {kind for kind in grouped if schema.served_scope(*kind) is False}

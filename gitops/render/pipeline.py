@@ -1,6 +1,7 @@
 """The steps that turn one unit into objects."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from gitops import kustomize, substitute
@@ -53,7 +54,7 @@ def render(
     decryptor = _decryptor(inputs)
     objects = _build(unit, IgnoringTree(tree, ignore), inputs, decryptor)
     decrypted = decryptor.objects(objects) if decryptor else set()
-    masked = masking.mask(objects, inputs.stand_in)
+    masked = masking.mask(objects, masking.tagged_mask if inputs.tag_masks else lambda _: inputs.stand_in)
     observe("sops", "decryption")
 
     own = catalog_of(objects, decrypted | masked) if unit.spec.post_build else {}
@@ -68,12 +69,13 @@ def render(
     _add_metadata(objects, labels={OWNER_NAME: unit.id.name, OWNER_NAMESPACE: unit.id.namespace})
     observe("owner labels")
 
+    secrets = unit.secret_values.union(expansion.secret_values, decryptor.values if decryptor else ())
     return Rendered(
         unit,
         objects,
-        children=_children(unit, objects, tree),
+        children=[_handed_down(child, secrets) for child in _children(unit, objects, tree)],
         masked=frozenset(masked | expansion.approximate),
-        secret_values=frozenset(expansion.secret_values).union(decryptor.values if decryptor else ()),
+        secret_values=secrets,
         warnings=_warnings(expansion.unresolved, absent),
         catalog=catalog_of(objects, decrypted | masked),
     )
@@ -118,6 +120,16 @@ def _children(unit: Unit, objects: list[Manifest], tree: RecordingTree) -> list[
     if children and len(ancestors) > MAX_UNIT_DEPTH:
         raise GitopsError(f"Kustomizations are nested more than {MAX_UNIT_DEPTH} deep", location=unit.origin)
     return children
+
+
+def _handed_down(child: Unit, secrets: frozenset[str]) -> Unit:
+    """A secret that was substituted into a child's spec stays one in all that the child renders."""
+    if not secrets or not child.manifest:
+        return child
+    spec = json.dumps(child.manifest.body.get("spec"))
+    return replace(
+        child, secret_values=frozenset(value for value in secrets if json.dumps(value)[1:-1] in spec)
+    )
 
 
 def _warnings(unresolved: set[str], absent: list[ObjectId]) -> list[str]:

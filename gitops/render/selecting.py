@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body, Manifest
+from gitops.manifest.tree import Tree
 from gitops.manifest.yaml import read_documents
-from gitops.render.checkout import Checkout
 from gitops.render.finding import entry_points, find_unit
 from gitops.render.inputs import Inputs
 from gitops.render.repository import Repository
@@ -16,8 +15,15 @@ from gitops.render.unit import Unit, UnitId, declared_unit, is_unit
 from gitops.source.folder import FolderTree
 
 
+class UnknownUnitError(GitopsError):
+    pass
+
+
 class Request(NamedTuple):
-    """`path` replaces the unit's own, and `entry` is the root path to search from. Both are tree paths."""
+    """`path` replaces the unit's own, and `entry` is the root path to search from.
+
+    All are paths of the tree, except that a `file` outside it is absolute.
+    """
 
     id: UnitId
     file: str | None = None
@@ -31,19 +37,19 @@ class Selection(NamedTuple):
     unit: Unit
 
 
-def select(request: Request, checkout: Checkout, inputs: Inputs) -> Selection:
+def select(request: Request, tree: Tree, inputs: Inputs) -> Selection:
     """The Kustomization in the file, or else in the repository, or else in the cluster."""
     if request.file:
-        selection = _standing_alone(_from_file(request.file, request.id), request, checkout, inputs)
-    elif found := _in_repository(request, checkout, inputs):
+        selection = _standing_alone(_from_file(request.file, tree, request.id), request, tree, inputs)
+    elif found := _in_repository(request, tree, inputs):
         selection = found
     elif request.live and (body := request.live(request.id)):
         manifest = Manifest(body, Location(f"Kustomization/{request.id} in the cluster"))
         unit = declared_unit(manifest, b"", namespace=request.id.namespace, ancestors=())
-        selection = _standing_alone(unit, request, checkout, inputs)
+        selection = _standing_alone(unit, request, tree, inputs)
     else:
-        raise GitopsError(
-            f"no Kustomization {request.id} in {checkout.tree.label('.')}"
+        raise UnknownUnitError(
+            f"no Kustomization {request.id} in {tree.label('.')}"
             + (" or the cluster" if request.live else ""),
             hint="give its namespace with -n, or its file with --kustomization-file",
         )
@@ -51,8 +57,7 @@ def select(request: Request, checkout: Checkout, inputs: Inputs) -> Selection:
     return Selection(repository, repository.relocate(unit, request.path) if request.path else unit)
 
 
-def _in_repository(request: Request, checkout: Checkout, inputs: Inputs) -> Selection | None:
-    tree = checkout.tree
+def _in_repository(request: Request, tree: Tree, inputs: Inputs) -> Selection | None:
     repositories = [Repository(tree, request.entry, inputs)] if request.entry else entry_points(tree, inputs)
     found = [Selection(one, unit) for one in repositories if (unit := find_unit(one, request.id))]
     found = [selection for selection in found if selection.unit.path == request.path] or found
@@ -62,26 +67,26 @@ def _in_repository(request: Request, checkout: Checkout, inputs: Inputs) -> Sele
     return found[0] if found else None
 
 
-def _standing_alone(unit: Unit, request: Request, checkout: Checkout, inputs: Inputs) -> Selection:
+def _standing_alone(unit: Unit, request: Request, tree: Tree, inputs: Inputs) -> Selection:
     """The rest of the repository is rendered only when it may hold the unit's variables."""
-    repository = Repository(checkout.tree, ".", inputs)
+    repository = Repository(tree, ".", inputs)
     if unit.variable_sources:
         # When several clusters have the unit, it is not known whose variables are meant.
         with suppress(GitopsError):
-            repository = (_in_repository(request, checkout, inputs) or Selection(repository, unit)).repository
+            repository = (_in_repository(request, tree, inputs) or Selection(repository, unit)).repository
     repository.adopt(unit)
     return Selection(repository, unit)
 
 
-def _from_file(file: str, wanted: UnitId) -> Unit:
-    disk = FolderTree(Path(file).resolve().anchor)
-    content = disk.read(disk.path_of(file))
+def _from_file(path: str, tree: Tree, wanted: UnitId) -> Unit:
+    tree = FolderTree("/") if path.startswith("/") else tree
+    file, content = tree.label(path), tree.read(path) if tree.find(path) else b""
     for body, line in read_documents(content, file):
         if isinstance(body, dict) and is_unit(body) and isinstance(body.get("metadata"), dict):
             manifest = Manifest(body, Location(file, line))
             unit = declared_unit(manifest, content, namespace=wanted.namespace, ancestors=())
             if unit.id == wanted:
                 return unit
-    raise GitopsError(
+    raise UnknownUnitError(
         f"holds no Kustomization {wanted}", location=Location(file), hint="give its namespace with -n"
     )

@@ -13,6 +13,10 @@ from gitops.render.unit import FLUX_SYSTEM, SOURCE_GROUP, Unit
 _BOOTSTRAPPED = ObjectId(SOURCE_GROUP, "GitRepository", FLUX_SYSTEM, FLUX_SYSTEM)
 
 
+class ForeignSourceError(GitopsError):
+    """The unit's files are in another repository, which is not at hand."""
+
+
 class Source(NamedTuple):
     tree: Tree
     ignore: str = ""  # the GitRepository's `spec.ignore`
@@ -36,7 +40,7 @@ class Sources:
             return Source(self._inputs.sources[source], ignore)
         if self._is_own(source, self._catalog):
             return Source(self._tree, ignore)
-        raise GitopsError(
+        raise ForeignSourceError(
             f"the source {source} is not this repository",
             location=unit.locate("sourceRef"),
             hint=f"name a checkout of it with --local-sources {source}=PATH",

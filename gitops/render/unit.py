@@ -39,6 +39,8 @@ class Unit:
     manifest: Manifest | None = field(default=None, compare=False)
     # The file that declares it, for line numbers.
     text: bytes = field(default=b"", compare=False, repr=False)
+    # Secret text that its parent substituted into its spec.
+    secret_values: frozenset[str] = field(default=frozenset(), repr=False)
     # Set when the spec is invalid. Rendering raises it, so that this unit alone fails.
     problem: GitopsError | None = field(default=None, compare=False)
 

@@ -34,6 +34,11 @@ def gather(unit: Unit, lookup: Lookup, inputs: Inputs) -> tuple[Variables | None
             raise MissingInputError(f"the variable source {source_id} does not exist", location=location)
     values |= post_build.substitute
     secret -= post_build.substitute.keys()
+    secret |= {
+        name
+        for name, value in post_build.substitute.items()
+        if any(part in value for part in unit.secret_values)
+    }
     if not values and not absent and post_build.substitute_strategy != "Always":
         return None, []
 
@@ -41,7 +46,7 @@ def gather(unit: Unit, lookup: Lookup, inputs: Inputs) -> tuple[Variables | None
     values = {name: value.rstrip("\r\n") for name, value in values.items()}
     if not inputs.reveal:
         values |= dict.fromkeys(secret, inputs.stand_in)
-    stand_ins = frozenset(name for name, value in values.items() if value == inputs.stand_in)
+    stand_ins = frozenset(name for name, value in values.items() if value.startswith(inputs.stand_in))
     return Variables(values, stand_ins, frozenset(secret), partial=bool(absent), strict=inputs.strict), absent
 
 

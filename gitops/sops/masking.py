@@ -2,10 +2,12 @@
 
 import base64
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from gitops.manifest.objects import Body, Manifest, mapping_at
+from gitops.manifest.redaction import MASK
+from gitops.manifest.tree import blob_id
 from gitops.sops.ciphertext import (
     decoded,
     is_ciphertext,
@@ -15,8 +17,6 @@ from gitops.sops.ciphertext import (
     stays_encrypted,
 )
 
-MASK = "**SOPS**"
-
 # The fields in which generators put files, and whether each holds base64.
 _DATA_FIELDS = {
     "Secret": {"data": True, "stringData": False},
@@ -25,7 +25,15 @@ _DATA_FIELDS = {
 _JSON_KEYS = frozenset({".dockerconfigjson", ".dockercfg"})
 
 
-def mask(manifests: Iterable[Manifest], stand_in: str = MASK) -> set[Manifest]:
+StandIn = Callable[[str], str]
+
+
+def tagged_mask(ciphertext: str) -> str:
+    """For comparing two revisions: a value whose ciphertext is the same has not changed."""
+    return f"{MASK}#{blob_id(ciphertext.encode())[:12]}"
+
+
+def mask(manifests: Iterable[Manifest], stand_in: StandIn) -> set[Manifest]:
     """Mask in place, and return the objects that held something encrypted."""
     masked = set()
     for manifest in manifests:
@@ -42,7 +50,7 @@ def mask(manifests: Iterable[Manifest], stand_in: str = MASK) -> set[Manifest]:
     return masked
 
 
-def _mask_data(body: Body, stand_in: str, *, everything: bool) -> bool:
+def _mask_data(body: Body, stand_in: StandIn, *, everything: bool) -> bool:
     found = False
     for field, is_base64 in _DATA_FIELDS.get(str(body.get("kind")), {}).items():
         entries = mapping_at(body, field)
@@ -53,7 +61,7 @@ def _mask_data(body: Body, stand_in: str, *, everything: bool) -> bool:
                 del entries[key]
                 found = True
             elif everything or is_ciphertext(entries[key]) or is_ciphertext(text) or is_encrypted_file(text):
-                entries[key] = _entry(key, stand_in, is_base64=is_base64)
+                entries[key] = _entry(key, stand_in(str(entries[key])), is_base64=is_base64)
                 found = True
     return found
 
@@ -64,9 +72,9 @@ def _entry(key: str, stand_in: str, *, is_base64: bool) -> str:
     return base64.b64encode(text.encode()).decode() if is_base64 else text
 
 
-def _mask_values(node: Any, stand_in: str) -> None:
+def _mask_values(node: Any, stand_in: StandIn) -> None:
     for key, item in node.items() if isinstance(node, dict) else enumerate(node):
         if is_ciphertext(item):
-            node[key] = stand_in
+            node[key] = stand_in(item)
         elif isinstance(item, dict | list):
             _mask_values(item, stand_in)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import FieldPath, Manifest, mapping_at, path_text
-from gitops.manifest.yaml import is_written_plain
+from gitops.manifest.yaml import is_written_plain, source_text
 from gitops.substitute.operators import OPERATORS, check_length
 from gitops.substitute.retyping import retype
 from gitops.substitute.template import DEFAULTS, Reference, Template, parse
@@ -61,6 +61,14 @@ def _opts_out(manifest: Manifest) -> bool:
     return any(mark.get(OPT_OUT) == "disabled" for mark in marks)
 
 
+def _scalars(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        return [
+            text for item in (value.values() if isinstance(value, dict) else value) for text in _scalars(item)
+        ]
+    return [source_text(value)]
+
+
 class _Expander:
     def __init__(self, variables: Variables, locate: Locate) -> None:
         self.result = Expansion()
@@ -68,6 +76,7 @@ class _Expander:
         self._locate = locate
         self._unset: dict[tuple[str, Manifest], FieldPath] = {}
         self._produced = 0
+        self._secret_uses = 0
 
     def expand(self, manifest: Manifest) -> None:
         self._manifest = manifest
@@ -110,10 +119,14 @@ class _Expander:
             node[name] = item
 
     def _value(self, written: str, path: FieldPath) -> Any:
+        secret_uses = self._secret_uses
         text = self._text(written, path)
-        return (
-            retype(text, self._manifest.body, path) if text != written and is_written_plain(written) else text
-        )
+        if text == written or not is_written_plain(written):
+            return text
+        value = retype(text, self._manifest.body, path)
+        if self._secret_uses > secret_uses and value != text:
+            self.result.secret_values.update(_scalars(value))
+        return value
 
     def _text(self, written: str, path: FieldPath) -> str:
         try:
@@ -148,4 +161,5 @@ class _Expander:
         check_length(self._produced)
         if name in variables.secret:
             self.result.secret_values.add(value)
+            self._secret_uses += 1
         return value

@@ -1,0 +1,34 @@
+"""Printing a comparison, and its exit status."""
+
+import os
+from collections.abc import Sequence
+
+import click
+
+from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR
+from gitops.diff import formats
+from gitops.diff.objects import Difference, Verdict
+
+_COLOURS = {"+": "green", "-": "red", "~": "yellow", "?": "cyan"}
+
+
+def print_comparison(
+    differences: Sequence[Difference], *, errors: Sequence[str], warnings: Sequence[str], output: str
+) -> int:
+    if output == "json":
+        click.echo(formats.as_json(differences, errors))
+    elif output == "markdown":
+        click.echo(formats.as_markdown(differences, errors), nl=False)
+    elif differences:
+        lines = (
+            click.style(f"{sign} {text}", fg=_COLOURS.get(sign), bold=sign == "#")
+            for sign, text in formats.as_lines(differences)
+        )
+        click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
+    for level, messages in (("warning", warnings), ("error", errors)):
+        for message in messages:
+            click.echo(f"{level}: {message}", err=True)
+    click.echo(formats.summary(differences), err=True)
+    if errors:
+        return EXIT_ERROR
+    return EXIT_DIFFERENT if any(one.verdict is not Verdict.NOT_COMPARED for one in differences) else 0

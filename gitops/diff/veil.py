@@ -1,0 +1,100 @@
+"""Wrapping what must not be shown, before anything is compared or printed."""
+
+import base64
+from typing import Any, NamedTuple
+
+from gitops.manifest.objects import Body, mapping_at
+from gitops.manifest.redaction import MASK, REDACTED, TAGGED_MASK, Redactor
+
+# It repeats the whole object, a Secret's values too.
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+class Hidden:
+    """Compares as its value, and has no other way to give it away. A key can be hidden too."""
+
+    __slots__ = ("_value", "shown")
+
+    def __init__(self, value: Any, shown: str = REDACTED) -> None:
+        self._value = value
+        self.shown = shown
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self._value == _bare(other))
+
+    def __hash__(self) -> int:
+        return hash(repr(self._value))
+
+    def __repr__(self) -> str:
+        return self.shown
+
+
+class Veil(NamedTuple):
+    """`hides_old` is for an object whose old values may be secrets that are no longer known."""
+
+    secrets: Redactor = Redactor(())
+    hides_old: bool = False
+
+    def over(self, body: Body) -> Body:
+        """A copy of `body` in which each secret is `Hidden`."""
+        if _LAST_APPLIED in (annotations := mapping_at(body, "metadata", "annotations")):
+            rest = {name: value for name, value in annotations.items() if name != _LAST_APPLIED}
+            body = body | {"metadata": body["metadata"] | {"annotations": rest}}
+        if body.get("kind") == "Secret":
+            body = _with_hidden_data(body)
+        veiled: Body = self._wrap(body) if self.secrets else body
+        return veiled
+
+    def _wrap(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._wrap_key(key): self._wrap(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._wrap(item) for item in value]
+        if isinstance(value, Hidden) or value is None:
+            return value
+        return (
+            Hidden(value)
+            if self.secrets.finds(str(value).lower() if isinstance(value, bool) else str(value))
+            else value
+        )
+
+    def _wrap_key(self, key: str) -> str | Hidden:
+        return Hidden(key, self.secrets.clean(key)) if self.secrets.finds(key) else key
+
+
+def shown(value: Any) -> Any:
+    """Plain data that is fit to print."""
+    if isinstance(value, dict):
+        return {shown(key): shown(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [shown(item) for item in value]
+    if isinstance(value, Hidden):
+        return value.shown
+    return TAGGED_MASK.sub(MASK, value) if isinstance(value, str) else value
+
+
+def is_unknowable(before: Any, after: Any) -> bool:
+    """Whether two values differ only in what could not be decrypted."""
+    before, after = _bare(before), _bare(after)
+    if not isinstance(before, str) or not isinstance(after, str):
+        return False
+    return TAGGED_MASK.sub(MASK, before) == TAGGED_MASK.sub(MASK, after)
+
+
+def _bare(value: Any) -> Any:
+    return value._value if isinstance(value, Hidden) else value
+
+
+def _with_hidden_data(secret: Body) -> Body:
+    """`stringData` is folded into `data`, as the API server does."""
+    values = {key: _content(value) for key, value in mapping_at(secret, "data").items()}
+    values |= {key: str(value) for key, value in mapping_at(secret, "stringData").items()}
+    rest = {name: value for name, value in secret.items() if name not in ("data", "stringData")}
+    return rest | {"data": {key: Hidden(value) for key, value in values.items()}} if values else rest
+
+
+def _content(value: Any) -> str:
+    try:
+        return base64.b64decode(value).decode(errors="surrogateescape")
+    except (TypeError, ValueError):
+        return str(value)
