@@ -20,7 +20,7 @@ lint: setup
 conform: setup
 	@test -f "$(SHARED)/check/conform.py" || \
 		{ echo "error: $(SHARED)/check/conform.py is missing; set SHARED to the folder with check/ and corpus/" >&2; exit 2; }
-	$(BIN)/python scripts/with_tools.py kustomize flux -- python "$(SHARED)/check/conform.py" $(or $(ARGS),kustomize repos)
+	$(BIN)/python scripts/with_tools.py kustomize flux -- python "$(SHARED)/check/conform.py" $(or $(ARGS),kustomize flux repos)
 
 bench: setup
 	@$(BIN)/python -m benchmarks --shared "$(SHARED)" $(ARGS)

@@ -1,18 +1,25 @@
 """Runs the chosen scenarios and prints their table."""
 
+import importlib
+import pkgutil
 import sys
 import tempfile
 from pathlib import Path
 
 import click
 
+from benchmarks import suites
 from benchmarks.inputs import Inputs
-from benchmarks.scenarios import SCENARIOS
 from gitops.cli.main import EXIT_ERROR, report
 from gitops.manifest.errors import GitopsError
 
 COLUMNS = "{:<18} {:>9}  {:<31} {:>9}  {:<17} {:<13} {}"
 EXIT_MISSED = 1
+SCENARIOS = {
+    name: scenario
+    for suite in pkgutil.iter_modules(suites.__path__, f"{suites.__name__}.")
+    for name, scenario in importlib.import_module(suite.name).SCENARIOS.items()
+}
 
 
 @click.command()

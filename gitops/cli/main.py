@@ -1,29 +1,31 @@
 """The entry point: finds the command, and turns failures into messages and exit statuses."""
 
 import importlib
+import os
 import sys
 
 import click
 
 from gitops import __version__
+from gitops.cli import commands
 from gitops.manifest.errors import GitopsError
 
 EXIT_DIFFERENT = 1
 EXIT_ERROR = 2
 EXIT_INTERRUPTED = 130
 
-# Each is a module here that defines `command`. Only the one that runs is imported.
-COMMANDS = ("build", "diff", "explain", "kustomize", "run", "sandbox", "sync")
-
 
 class LazyGroup(click.Group):
+    """Only the command that runs is imported."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        files = os.listdir(commands.__path__[0])
+        return sorted(name.removesuffix(".py") for name in files if not name.startswith("_"))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = importlib.import_module(f"gitops.cli.{cmd_name}").command
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
         return command
 
 

@@ -38,6 +38,8 @@ TOOLS = {
     "kustomize": Tool(Package("kustomize", "5.8.1"), ("version",)),
     "flux": Tool(Package("flux", "2.8.8"), ("--version",)),
     "sops": Tool(Package("go-sops", "3.13.1")),
+    "helm": Tool(Package("kubernetes-helm", "4.2.0")),
+    "crane": Tool(Package("crane", "0.21.6")),
     "age": Tool(AGE),
     "age-keygen": Tool(AGE),
 }

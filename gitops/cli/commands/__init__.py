@@ -1,0 +1,1 @@
+"""One module a command, named as the command. Each defines `command`, and imports the rest lazily."""
