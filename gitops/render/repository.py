@@ -1,5 +1,6 @@
 """One revision of a repository, as units that can be rendered."""
 
+import copy
 import posixpath
 from dataclasses import replace
 from functools import cached_property
@@ -116,6 +117,14 @@ class Repository:
         if added and len(self._seen) > MAX_UNITS:
             raise GitopsError(f"the repository has more than the limit of {MAX_UNITS} Kustomizations")
         return list(added.values())
+
+    def fork(self) -> "Repository":
+        """One in which to look ahead from the root: what it accepts does not count here."""
+        other = copy.copy(self)
+        other._catalog = dict(self._catalog)
+        other._sources = self._sources.over(other._catalog)
+        other._seen = set()
+        return other
 
     def start_over(self) -> None:
         """Let `accept` return every unit once more. The inputs that are known stay known."""

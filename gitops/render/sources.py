@@ -1,5 +1,6 @@
 """Which tree a unit's `sourceRef` means."""
 
+import copy
 import re
 from typing import NamedTuple
 
@@ -45,6 +46,11 @@ class Sources:
             location=unit.locate("sourceRef"),
             hint=f"name a checkout of it with --local-sources {source}=PATH",
         )
+
+    def over(self, catalog: Catalog) -> "Sources":
+        other = copy.copy(self)
+        other._catalog = catalog
+        return other
 
     def knows(self, source: ObjectId) -> bool:
         return source in self._own or source in self._inputs.sources

@@ -28,6 +28,16 @@ class UnitId(NamedTuple):
         return f"{self.namespace}/{self.name}"
 
 
+class Account(NamedTuple):
+    """A service account that a unit acts as."""
+
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"system:serviceaccount:{self.namespace}:{self.name}"
+
+
 @dataclass(frozen=True, slots=True)
 class Unit:
     """Two units are equal when they render alike from the same inputs."""
@@ -47,6 +57,11 @@ class Unit:
     @property
     def parent(self) -> UnitId | None:
         return self.ancestors[-1] if self.ancestors else None
+
+    @property
+    def account(self) -> Account | None:
+        name = self.spec.service_account_name
+        return Account(self.id.namespace, name) if name else None
 
     @property
     def origin(self) -> Location | None:
