@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gitops.cli.main import EXIT_INTERRUPTED
+from gitops.cli.main import EXIT_ERROR, EXIT_INTERRUPTED, report
 from gitops.manifest.errors import GitopsError
 from gitops.sandbox.cluster import Sandbox
 from gitops.sandbox.tools import find_tool
@@ -115,6 +115,7 @@ if __name__ == "__main__":
     try:
         main()
     except GitopsError as error:
-        sys.exit(f"error: {error}")
+        report(error)
+        sys.exit(EXIT_ERROR)
     except KeyboardInterrupt:
         sys.exit(EXIT_INTERRUPTED)

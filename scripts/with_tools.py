@@ -10,6 +10,7 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+from gitops.cli.main import EXIT_ERROR, report
 from gitops.manifest.errors import GitopsError
 from gitops.sandbox.tools import find_tool
 
@@ -28,4 +29,5 @@ if __name__ == "__main__":
     try:
         sys.exit(main(sys.argv[1:]))
     except GitopsError as error:
-        sys.exit(f"error: {error}")
+        report(error)
+        sys.exit(EXIT_ERROR)

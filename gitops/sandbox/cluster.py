@@ -53,6 +53,8 @@ API_SERVER_FLAGS = (
     "--authorization-mode=RBAC",
     "--service-cluster-ip-range=10.96.0.0/12",
     "--allow-privileged",
+    # Real repositories hold autoscalers with minReplicas 0, for clusters that have this on.
+    "--feature-gates=HPAScaleToZero=true",
     # Without controllers no namespace has a default service account, and this would refuse every Pod.
     "--disable-admission-plugins=ServiceAccount",
     "--profiling=false",

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
-from gitops.source.cache import cache_dir
+from gitops.source.cache import cache_dir, unwritable
 
 CHANNEL = "conda-forge"
 INSTALL_TIMEOUT = 900
+# Written last, so that an interrupted install is done again and never used.
+COMPLETE = ".complete"
 
 
 class Package(NamedTuple):
@@ -23,17 +25,23 @@ def install(package: Package, *, program: str) -> Path:
     """The path of `program` in `package`. Safe to call from many processes at once: one installs."""
     prefix = cache_dir("tools", "v1") / "-".join(package)
     path = prefix / "bin" / program
-    # Written last, so that an interrupted install is done again and never used.
-    complete = prefix / ".complete"
-    with open(f"{prefix}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not complete.exists():
-            shutil.rmtree(prefix, ignore_errors=True)
-            _download(package, prefix, program)
-            complete.touch()
+    if not (prefix / COMPLETE).exists():
+        try:
+            _install_once(package, prefix, program)
+        except OSError as error:
+            raise unwritable(prefix.parent, error) from error
     if not path.exists():
         raise GitopsError(f"{prefix} has no program {program}", hint="delete that folder to install it again")
     return path
+
+
+def _install_once(package: Package, prefix: Path, program: str) -> None:
+    with open(f"{prefix}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / COMPLETE).exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            _download(package, prefix, program)
+            (prefix / COMPLETE).touch()
 
 
 def _download(package: Package, prefix: Path, program: str) -> None:

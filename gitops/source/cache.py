@@ -7,9 +7,9 @@ from pathlib import Path
 from gitops.manifest.errors import GitopsError
 
 
-def cache_dir(*parts: str, root: Path | None = None) -> Path:
-    """A folder that only this user can enter, under `root`, `$GITOPS_CACHE_DIR` or the user's cache."""
-    folder = (root or _default_root()).absolute()
+def cache_dir(*parts: str) -> Path:
+    """A folder that only this user can enter, under `$GITOPS_CACHE_DIR` or the user's cache."""
+    folder = _root().absolute()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in Path(*parts).parts:
@@ -27,7 +27,7 @@ def unwritable(folder: Path, error: OSError) -> GitopsError:
     )
 
 
-def _default_root() -> Path:
+def _root() -> Path:
     if chosen := os.environ.get("GITOPS_CACHE_DIR"):
         return Path(chosen)
     # The XDG specification says to ignore a relative path.

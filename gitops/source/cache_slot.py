@@ -22,16 +22,15 @@ _LOCK_RETRY_SECONDS = 0.02
 class Slot:
     """The folder for one key. Hold `locked()` to change it."""
 
-    def __init__(self, *key: str, root: Path | None = None) -> None:
-        self._root = root
+    def __init__(self, *key: str) -> None:
         name = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
-        self.path = cache_dir(_LAYOUT, "slots", root=root) / name
+        self.path = cache_dir(_LAYOUT, "slots") / name
 
     @contextmanager
     def locked(self, deadline: Deadline) -> Iterator[None]:
         """The kernel holds the lock, so a killed process leaves none behind."""
         try:
-            cache_dir(_LAYOUT, "slots", root=self._root)
+            cache_dir(_LAYOUT, "slots")
             with self._lock_file(self.path) as lock:
                 while not _try_lock(lock):
                     time.sleep(min(_LOCK_RETRY_SECONDS, deadline.remaining()))
@@ -66,7 +65,7 @@ class Slot:
 
     def _lock_file(self, slot: Path) -> IO[bytes]:
         # Deleting a lock file would race with its next user, so slots share a fixed set of them.
-        return (cache_dir(_LAYOUT, "locks", root=self._root) / slot.name[:3]).open("ab")
+        return (cache_dir(_LAYOUT, "locks") / slot.name[:3]).open("ab")
 
 
 def disk_use(folder: Path) -> int:

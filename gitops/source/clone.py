@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_CLONE_BYTES
@@ -46,11 +45,11 @@ class Clone:
     one cure: start again.
     """
 
-    def __init__(self, url: GitUrl, ref: str, *, timeout: float, cache_root: Path | None = None) -> None:
+    def __init__(self, url: GitUrl, ref: str, *, timeout: float) -> None:
         self._url = url
         self._ref = ref.lower() if is_commit_id(ref) else check_ref_name(ref)
         self._timeout = timeout
-        self._slot = Slot("git", url.address, self._ref, root=cache_root)
+        self._slot = Slot("git", url.address, self._ref)
         self._location = [f"--git-dir={self._slot.path}"]
 
     def fetch(self, deadline: Deadline, *, expected: str | None = None) -> str:

@@ -3,7 +3,6 @@
 import os
 import threading
 from dataclasses import dataclass
-from pathlib import Path
 
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.source.clone import Clone, ask_remote, cannot_fetch, check_ref_name, is_commit_id
@@ -33,17 +32,11 @@ class GitSource:
     """`url` is the repository's address without credentials. `timeout` bounds one whole `fetch`."""
 
     def __init__(
-        self,
-        url: str,
-        ref: GitRef | None = None,
-        *,
-        cache_dir: Path | None = None,
-        timeout: float = DEFAULT_TIMEOUT_SECONDS,
+        self, url: str, ref: GitRef | None = None, *, timeout: float = DEFAULT_TIMEOUT_SECONDS
     ) -> None:
         self._url = GitUrl.parse(url)
         self.url = self._url.address
         self._ref = ref or GitRef()
-        self._cache_dir = cache_dir
         self._timeout = timeout
         self._latest: tuple[str | None, CommitTree] | None = None
         self._lock = threading.Lock()
@@ -60,7 +53,7 @@ class GitSource:
         ref, name, commit = self._resolve(deadline)
         if self._latest and self._latest[0] == name and self._latest[1].commit == commit:
             return self._latest[1]
-        clone = Clone(self._url, ref, timeout=self._timeout, cache_root=self._cache_dir)
+        clone = Clone(self._url, ref, timeout=self._timeout)
         commit = clone.fetch(deadline, expected=commit)
         tree = CommitTree(clone.objects(commit), commit, ref_name=name)
         self._latest = (name, tree)

@@ -33,8 +33,9 @@ class GitUrl:
             raise _invalid()
         if parts := _WITH_SCHEME.fullmatch(text):
             return cls._with_scheme(parts["scheme"].lower(), parts["login"], parts["host"], parts["path"])
-        if text.startswith(("/", "./", "../")) or ":" not in text:
-            return cls(os.path.abspath(text))
+        # TOKEN@host/path with its scheme forgotten is no folder, and must not be shown as one.
+        if text.startswith(("/", "./", "../", "~/")) or not re.search("^[^/]*@|:", text):
+            return cls(os.path.abspath(os.path.expanduser(text)))
         if not _LIKE_SCP.fullmatch(text):
             raise _invalid()
         return cls(text)

@@ -12,12 +12,12 @@ class SubTree:
         self._folder = folder
 
     def find(self, path: str) -> Entry | None:
+        _require_inside(posixpath.normpath(path), path)
         entry = self._tree.find(self._outer(path))
         if entry is None:
             return None
         inner = posixpath.relpath(entry.path, self._folder)
-        if inner.split("/")[0] == "..":
-            raise GitopsError(f"the path {path} leaves the root of its source")
+        _require_inside(inner, path)
         return Entry(inner, entry.is_folder)
 
     def read(self, path: str) -> bytes:
@@ -38,3 +38,8 @@ class SubTree:
     def _checked(self, path: str) -> str:
         self.find(path)
         return self._outer(path)
+
+
+def _require_inside(normal: str, written: str) -> None:
+    if normal.split("/")[0] in ("", ".."):
+        raise GitopsError(f"the path {written} leaves the root of its source")

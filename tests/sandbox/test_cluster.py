@@ -33,6 +33,22 @@ def test_admits_what_a_real_cluster_would(kubectl):
     assert "created" in kubectl("create", *service).stdout
 
 
+def test_an_autoscaler_may_scale_to_zero(kubectl):
+    queue = {"metric": {"name": "queue"}, "target": {"type": "Value", "value": "1"}}
+    autoscaler = {
+        "apiVersion": "autoscaling/v2",
+        "kind": "HorizontalPodAutoscaler",
+        "metadata": {"name": "idle"},
+        "spec": {
+            "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "idle"},
+            "minReplicas": 0,
+            "maxReplicas": 1,
+            "metrics": [{"type": "External", "external": queue}],
+        },
+    }
+    assert "created" in kubectl("create", "--dry-run=server", "-f-", input=json.dumps(autoscaler)).stdout
+
+
 def test_controllers_and_a_restart(kubectl_for):
     with Sandbox(controllers=True) as sandbox:
         kubectl = kubectl_for(sandbox.kubeconfig)

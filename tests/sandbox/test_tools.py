@@ -103,3 +103,16 @@ def test_names_the_missing_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "rattler", None)
     with pytest.raises(GitopsError, match="etcd is not on PATH, and installing it needs the extra 'sandbox'"):
         find_tool("etcd")
+
+
+def test_only_installing_needs_to_write_to_the_cache():
+    program = find_tool("kustomize")
+    prefix = program.parent.parent
+    # A folder in the lock's place stops root too, which a file mode would not.
+    lock = prefix.with_name(f"{prefix.name}.lock")
+    lock.unlink()
+    lock.mkdir()
+    assert find_tool("kustomize") == program
+    (prefix / ".complete").unlink()
+    with pytest.raises(GitopsError, match="cannot write to the cache"):
+        find_tool("kustomize")

@@ -25,9 +25,10 @@ def test_the_cache_is_private(tmp_path, monkeypatch):
     assert {folder.stat().st_mode & 0o777 for folder in tmp_path.rglob("*")} == {0o700}
 
 
-def test_an_unusable_cache_says_what_to_do(write_files):
+def test_an_unusable_cache_says_what_to_do(write_files, monkeypatch):
+    monkeypatch.setenv("GITOPS_CACHE_DIR", str(write_files({"file": ""}) / "file"))
     with pytest.raises(GitopsError, match="set GITOPS_CACHE_DIR"):
-        cache_dir("a", root=write_files({"file": ""}) / "file")
+        cache_dir("a")
 
 
 def test_what_went_unused_longest_makes_room(monkeypatch):

@@ -41,6 +41,7 @@ def test_credentials_are_parted_from_the_address():
         "git.example:-s3cret",
         "ssh://me:s3cret@git.example/fleet",
         "me:s3cret@git.example/fleet",
+        "s3cret@git.example/fleet",
         "https:/me:s3cret@git.example/fleet",
         "https//me:s3cret@git.example/fleet",
         "https://me:12/s3cret@git.example/fleet",
@@ -73,3 +74,8 @@ def test_submodule_urls(parent, written, expected):
 def test_a_submodule_reaches_neither_our_disk_nor_another_server_by_a_relative_url(written):
     with pytest.raises(GitopsError, match="submodule"):
         GitUrl.parse("https://me:pw@git.example/fleet").submodule(written)
+
+
+def test_a_local_path_may_start_at_home(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    assert GitUrl.parse("~/fleet").address == "/home/me/fleet"
