@@ -1,13 +1,15 @@
 """The one way from text to settings, wherever the text came from."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, Self
 
+from gitops.config.duration import parse_duration
 from gitops.config.settings import API_VERSION, KIND, ReconcilerConfig
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.limits import MAX_CONFIG_BYTES
-from gitops.manifest.objects import path_text
+from gitops.manifest.objects import mapping_at, path_text
 from gitops.manifest.typed import decode
 from gitops.manifest.yaml import find_line, read_documents
 
@@ -56,8 +58,15 @@ def load_config(text: ConfigText) -> ReconcilerConfig:
         for name, expected in (("kind", KIND), ("apiVersion", API_VERSION)):
             if fields.get(name, expected) != expected:
                 raise GitopsError(f"{name} must be {expected}", location=text.locate([name]))
+        # A bare number lacks its unit, which says more than that it is not text.
+        if type(interval := mapping_at(fields, "scheduling").get("repeatInterval")) in (int, float):
+            with text.checking("scheduling", "repeatInterval"):
+                parse_duration(str(interval))
     config = decode(fields, ReconcilerConfig, text.locate)
     with text.checking("scheduling", "repeatInterval"):
         if config.scheduling.repeat_seconds < MIN_INTERVAL_SECONDS:
             raise GitopsError(f"must be at least {MIN_INTERVAL_SECONDS * 1000:g}ms")
+    with text.checking("source", "path"):
+        if config.source and posixpath.normpath(config.source.path).split("/")[0] == "..":
+            raise GitopsError("leaves the repository", hint="write it from the top of the repository")
     return config
