@@ -122,11 +122,21 @@ def _read_variables(file: str) -> dict[str, str]:
             numbered = [(number, line.strip()) for number, line in enumerate(lines, 1)]
     except (OSError, UnicodeDecodeError):
         raise GitopsError("cannot be read as UTF-8 text", location=Location(file)) from None
-    return dict(_assignment(line, Location(file, number)) for number, line in numbered if line[:1] not in "#")
+    written = (
+        _assignment(line.removeprefix("export "), Location(file, number))
+        for number, line in numbered
+        if line[:1] not in "#"
+    )
+    return {name: _unquoted(value.strip()) for name, value in written}
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
 
 
 def _assignment(text: str, location: Location) -> tuple[str, str]:
     name, equals, value = text.partition("=")
-    if not equals or not name.isidentifier():
+    name = name.strip()
+    if not equals or not (name.isidentifier() and name.isascii()):
         raise GitopsError("expected NAME=VALUE", location=location)
     return name, value

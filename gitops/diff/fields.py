@@ -6,10 +6,11 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from gitops.diff.veil import Hidden, is_unknowable, shown
+from gitops.diff.veil import Hidden, is_unknowable, shown, without_former_names
 from gitops.manifest import schema
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, FieldPath
+from gitops.manifest.redaction import REDACTED
 from gitops.manifest.yaml import read_documents
 
 ABSENT: Any = object()
@@ -49,8 +50,9 @@ class _Place(NamedTuple):
         return _Place(self.text + part, None if self.steps is None else (*self.steps, step))
 
 
-def field_changes(before: Body, after: Body) -> list[FieldChange]:
-    return list(_Comparison(after).values(before, after, _Place("", ())))
+def field_changes(before: Body, after: Body, *, hides_old: bool = False) -> list[FieldChange]:
+    """With `hides_old`, no path quotes an item or an embedded key that only `before` has."""
+    return list(_Comparison(after, hides_old).values(before, after, _Place("", ())))
 
 
 def same(before: Any, after: Any) -> bool:
@@ -65,7 +67,8 @@ def same(before: Any, after: Any) -> bool:
 
 
 class _Comparison:
-    def __init__(self, body: Body) -> None:
+    def __init__(self, body: Body, hides_old: bool) -> None:
+        self._hides_old = hides_old
         self._api_version, self._kind = str(body.get("apiVersion")), str(body.get("kind"))
 
     def values(self, before: Any, after: Any, place: _Place) -> Iterator[FieldChange]:
@@ -89,6 +92,7 @@ class _Comparison:
         old, new = (_parsed(text, str(place.steps[-1])) for text in (before, after))
         if old is None or new is None:
             return []
+        old = without_former_names(old, new) if self._hides_old else old
         return list(self.values(old, new, _Place(f"{place.text} > ", None)))
 
     def _keys(self, before: list[Any], after: list[Any], place: _Place) -> tuple[str, ...]:
@@ -110,6 +114,8 @@ class _Comparison:
             identity: ",".join(f"{key}={shown(item[key])}" for key in keys if key in item)
             for identity, item in (old | new).items()
         }
+        if self._hides_old:
+            labels |= dict.fromkeys(old.keys() - new.keys(), f"{keys[0]}={REDACTED}")
         for identity, label in labels.items():
             yield from self.values(old.get(identity, ABSENT), new.get(identity, ABSENT), place.item(label))
         old_order, new_order = [one for one in old if one in new], [one for one in new if one in old]

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from gitops.diff.fields import ABSENT, FieldChange, field_changes, same
 from gitops.diff.json_patch import Operation, json_patch
-from gitops.diff.veil import Hidden, Veil, shown
+from gitops.diff.veil import Hidden, Veil, shown, without_former_names
 from gitops.manifest.objects import Body, ObjectId, without_hash
+from gitops.manifest.redaction import REDACTED
 
 
 class Verdict(StrEnum):
@@ -79,8 +80,10 @@ def _difference(pair: Pair, uncertain_names: Set[str]) -> Difference | None:
     if same(pair.before, pair.after):
         return None
     before, after = pair.veil.over(pair.before), pair.veil.over(pair.after)
+    if pair.veil.hides_old and after.get("kind") != "Secret":
+        before = without_former_names(before, after)
     changes, unknown = [], []
-    for change in field_changes(before, after):
+    for change in field_changes(before, after, hides_old=pair.veil.hides_old):
         if change.is_certain and not _is_rehash(change, uncertain_names):
             changes.append(_shown_change(change, hides_old=pair.veil.hides_old))
         else:
@@ -109,12 +112,22 @@ def _is_among(value: Any, names: Set[str]) -> bool:
 def _shown_change(change: FieldChange, *, hides_old: bool) -> FieldChange:
     """A value that takes a secret's place is likely to be one too, and so is one that a secret replaces."""
     path, before, after = change
+    if not hides_old and _differ_in_the_open(before, after):
+        return FieldChange(path, shown(before), shown(after))
     secret = isinstance(before, Hidden) or isinstance(after, Hidden)
 
     def show(value: Any, *, hidden: bool) -> Any:
         return value if value is ABSENT else shown(Hidden(value) if hidden else value)
 
     return FieldChange(path, show(before, hidden=secret or hides_old), show(after, hidden=secret))
+
+
+def _differ_in_the_open(before: Any, after: Any) -> bool:
+    """Whether both are files that hold a secret, and the lines that do are alike."""
+    if not isinstance(before, Hidden) or not isinstance(after, Hidden) or before.shown == after.shown:
+        return False
+    old, new = ([line for line in side.shown.splitlines() if REDACTED in line] for side in (before, after))
+    return old == new
 
 
 def _shown_id(pair: Pair) -> ObjectId:

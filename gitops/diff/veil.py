@@ -1,6 +1,7 @@
 """Wrapping what must not be shown, before anything is compared or printed."""
 
 import base64
+import re
 from typing import Any, NamedTuple
 
 from gitops.manifest.objects import Body, mapping_at
@@ -8,6 +9,7 @@ from gitops.manifest.redaction import MASK, REDACTED, TAGGED_MASK, Redactor
 
 # It repeats the whole object, a Secret's values too.
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_FIELD_NAME = re.compile(r"[A-Za-z_]+")
 
 
 class Hidden:
@@ -23,7 +25,7 @@ class Hidden:
         return bool(self._value == _bare(other))
 
     def __hash__(self) -> int:
-        return hash(repr(self._value))
+        return hash(repr(self._value) if isinstance(self._value, dict | list) else self._value)
 
     def __repr__(self) -> str:
         return self.shown
@@ -52,14 +54,32 @@ class Veil(NamedTuple):
             return [self._wrap(item) for item in value]
         if isinstance(value, Hidden) or value is None:
             return value
-        return (
-            Hidden(value)
-            if self.secrets.finds(str(value).lower() if isinstance(value, bool) else str(value))
-            else value
-        )
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        if not self.secrets.finds(text):
+            return value
+        # The other lines of a file stay readable.
+        return Hidden(value, self.secrets.clean(text)) if "\n" in text.strip() else Hidden(value)
 
     def _wrap_key(self, key: str) -> str | Hidden:
         return Hidden(key, self.secrets.clean(key)) if self.secrets.finds(key) else key
+
+
+def without_former_names(before: Any, after: Any) -> Any:
+    """`before` with the keys hidden that `after` lacks, since paths show them. A plain field name stays."""
+    if isinstance(before, list):
+        items = after if isinstance(after, list) else []
+        merged = {key: value for item in items if isinstance(item, dict) for key, value in item.items()}
+        return [without_former_names(item, merged) for item in before]
+    if not isinstance(before, dict):
+        return before
+    kept = after if isinstance(after, dict) else {}
+    has_secret_key = any(isinstance(key, Hidden) for key in kept)
+
+    def name(key: Any) -> Any:
+        is_plain = not has_secret_key and _FIELD_NAME.fullmatch(str(key))
+        return key if key in kept or is_plain or isinstance(key, Hidden) else Hidden(key)
+
+    return {name(key): without_former_names(item, kept.get(key)) for key, item in before.items()}
 
 
 def shown(value: Any) -> Any:
@@ -69,7 +89,7 @@ def shown(value: Any) -> Any:
     if isinstance(value, list):
         return [shown(item) for item in value]
     if isinstance(value, Hidden):
-        return value.shown
+        value = value.shown
     return TAGGED_MASK.sub(MASK, value) if isinstance(value, str) else value
 
 

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from gitops.manifest.objects import Manifest, ObjectId
+from gitops.manifest.redaction import Redactor
 from gitops.render.unit import SOURCE_GROUP
 
 _KINDS = {"ConfigMap": "", "Secret": "", "GitRepository": SOURCE_GROUP}
@@ -12,15 +13,16 @@ _KINDS = {"ConfigMap": "", "Secret": "", "GitRepository": SOURCE_GROUP}
 class Known(NamedTuple):
     manifest: Manifest
     encrypted: bool = False
+    secrets: Redactor = Redactor(())  # of the unit that rendered it
 
 
 Catalog = dict[ObjectId, Known]
 
 
-def catalog_of(objects: Iterable[Manifest], encrypted: Container[Manifest]) -> Catalog:
+def catalog_of(objects: Iterable[Manifest], encrypted: Container[Manifest], secrets: Redactor) -> Catalog:
     inputs = ((manifest.id, manifest) for manifest in objects if manifest.body["kind"] in _KINDS)
     return {
-        object_id: Known(manifest, manifest in encrypted)
+        object_id: Known(manifest, manifest in encrypted, secrets)
         for object_id, manifest in inputs
         if object_id.group == _KINDS[object_id.kind]
     }

@@ -1,6 +1,7 @@
 """Which steps gave a field its value. The unit is rendered once more, with an observer."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -133,7 +134,8 @@ def _field_in(location: Location, body: Body, path: FieldPath) -> Location:
 def _counterpart(path: FieldPath, node: Any, written: Any) -> Iterator[str | int]:
     """`path` within a patch, where a named item of a list can have another position."""
     for step in path:
-        node = node[step]
+        with suppress(LookupError, TypeError):  # a field that the step removed
+            node = node[step]
         if isinstance(written, list) and isinstance(node, dict) and "name" in node:
             named = (
                 at

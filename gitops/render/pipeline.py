@@ -1,6 +1,5 @@
 """The steps that turn one unit into objects."""
 
-import json
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -8,6 +7,7 @@ from gitops import kustomize, substitute
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.limits import MAX_UNIT_DEPTH
 from gitops.manifest.objects import FieldPath, Manifest, ObjectId, mapping_at
+from gitops.manifest.redaction import Redactor, words_around
 from gitops.render.catalog import Catalog, catalog_of
 from gitops.render.ignore import IgnoringTree, Patterns
 from gitops.render.inputs import Inputs
@@ -16,6 +16,7 @@ from gitops.render.recording import RecordingTree
 from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, Unit, declared_unit, field_location, is_unit
 from gitops.render.variables import Lookup, gather
 from gitops.sops import masking
+from gitops.substitute.expand import texts_in
 
 if TYPE_CHECKING:
     from gitops.sops.decryption import Decryptor
@@ -52,14 +53,21 @@ def render(
             inputs.observer(description, place or Location(tree.label(unit.path)), objects)
 
     decryptor = _decryptor(inputs)
-    objects = _build(unit, IgnoringTree(tree, ignore), inputs, decryptor)
-    decrypted = decryptor.objects(objects) if decryptor else set()
+    try:
+        objects = _build(unit, IgnoringTree(tree, ignore), inputs, decryptor)
+        decrypted = decryptor.objects(objects) if decryptor else set()
+    except GitopsError as error:
+        raise Redactor(decryptor.values if decryptor else ()).clean_error(error) from None
     masked = masking.mask(objects, masking.tagged_mask if inputs.tag_masks else lambda _: inputs.stand_in)
     observe("sops", "decryption")
 
-    own = catalog_of(objects, decrypted | masked) if unit.spec.post_build else {}
+    secrets = unit.secret_values.union(_affixed_names(unit, objects), decryptor.values if decryptor else ())
+    redactor = Redactor(secrets)
+    own = catalog_of(objects, decrypted | masked, redactor) if unit.spec.post_build else {}
     variables, absent = gather(unit, lambda source: own.get(source) or lookup(source), inputs)
-    expansion = substitute.expand(objects, variables, locate) if variables else substitute.Expansion()
+    expansion = (
+        substitute.expand(objects, variables, locate, redactor) if variables else substitute.Expansion()
+    )
     observe(SUBSTITUTION, "postBuild")
 
     if common := unit.spec.common_metadata:
@@ -69,15 +77,16 @@ def render(
     _add_metadata(objects, labels={OWNER_NAME: unit.id.name, OWNER_NAMESPACE: unit.id.namespace})
     observe("owner labels")
 
-    secrets = unit.secret_values.union(expansion.secret_values, decryptor.values if decryptor else ())
+    secrets |= expansion.secret_values
+    redactor = Redactor(secrets)
     return Rendered(
         unit,
         objects,
-        children=[_handed_down(child, secrets) for child in _children(unit, objects, tree)],
+        children=[_handed_down(child, redactor) for child in _children(unit, objects, tree)],
         masked=frozenset(masked | expansion.approximate),
         secret_values=secrets,
         warnings=_warnings(expansion.unresolved, absent),
-        catalog=catalog_of(objects, decrypted | masked),
+        catalog=catalog_of(objects, decrypted | masked, redactor),
     )
 
 
@@ -122,14 +131,19 @@ def _children(unit: Unit, objects: list[Manifest], tree: RecordingTree) -> list[
     return children
 
 
-def _handed_down(child: Unit, secrets: frozenset[str]) -> Unit:
+def _handed_down(child: Unit, secrets: Redactor) -> Unit:
     """A secret that was substituted into a child's spec stays one in all that the child renders."""
     if not secrets or not child.manifest:
         return child
-    spec = json.dumps(child.manifest.body.get("spec"))
-    return replace(
-        child, secret_values=frozenset(value for value in secrets if json.dumps(value)[1:-1] in spec)
-    )
+    written = [child.id.namespace, child.id.name, *texts_in(child.manifest.body.get("spec"))]
+    return replace(child, secret_values=frozenset().union(*map(secrets.found_in, written)))
+
+
+def _affixed_names(unit: Unit, objects: list[Manifest]) -> set[str]:
+    """A short secret in a prefix or a suffix becomes part of longer words."""
+    affixes = f"{unit.spec.name_prefix} {unit.spec.name_suffix}"
+    values = [value for value in unit.secret_values if value in affixes]
+    return words_around(values, " ".join(manifest.id.name for manifest in objects)) if values else set()
 
 
 def _warnings(unresolved: set[str], absent: list[ObjectId]) -> list[str]:

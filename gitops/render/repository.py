@@ -12,6 +12,7 @@ from gitops.kustomize import Observer, Remote
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.limits import MAX_UNITS
 from gitops.manifest.objects import Manifest, ObjectId
+from gitops.manifest.redaction import Redactor
 from gitops.manifest.tree import Tree
 from gitops.render import pipeline
 from gitops.render.catalog import Catalog, Known
@@ -22,14 +23,17 @@ from gitops.render.recording import Reads, RecordingRemote, RecordingTree
 from gitops.render.sources import Source, Sources
 from gitops.render.spec import SourceRef
 from gitops.render.unit import Unit, UnitId, implicit_root
-from gitops.render.variables import entries_of
+from gitops.render.variables import entries_of, secret_keys
+
+# A variable source's values and which of them are secret. None when it does not exist.
+_Entries = tuple[dict[str, str], set[str]] | None
 
 
 class _Cached(NamedTuple):
     rendered: Rendered
     source: Source
     reads: Reads
-    lookups: dict[ObjectId, dict[str, str] | None]
+    lookups: dict[ObjectId, _Entries]
     remote: Remote | None  # that served it a remote base
 
 
@@ -92,7 +96,7 @@ class Repository:
                 return self._keyless
             return self._render(unit, keyless=False)
         except GitopsError as error:
-            raise error.at(unit.origin) from None
+            raise Redactor(unit.secret_values).clean_error(error.at(unit.origin)) from None
 
     def look_up(self, wanted: ObjectId) -> Known | None:
         """A variable source: as an accepted unit holds it, or else as the cluster does."""
@@ -172,7 +176,7 @@ class Repository:
 
     def _render_afresh(self, unit: Unit, source: Source, inputs: Inputs) -> _Cached:
         tree = RecordingTree(source.tree)
-        lookups: dict[ObjectId, dict[str, str] | None] = {}
+        lookups: dict[ObjectId, _Entries] = {}
 
         def look_up(wanted: ObjectId) -> Known | None:
             known = self.look_up(wanted)
@@ -189,5 +193,5 @@ class Repository:
         )
 
 
-def _entries(known: Known | None) -> dict[str, str] | None:
-    return None if known is None else entries_of(known)
+def _entries(known: Known | None) -> _Entries:
+    return None if known is None else (entries_of(known), secret_keys(known))

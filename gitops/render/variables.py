@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from gitops.manifest.objects import ObjectId, mapping_at
+from gitops.manifest.redaction import Redactor
 from gitops.manifest.yaml import source_text
 from gitops.render.catalog import Known
 from gitops.render.inputs import Inputs, MissingInputError
@@ -25,8 +26,7 @@ def gather(unit: Unit, lookup: Lookup, inputs: Inputs) -> tuple[Variables | None
         if known := lookup(source_id):
             entries = entries_of(known)
             values |= entries
-            is_secret = source_id.kind == "Secret" or known.encrypted
-            secret = secret | entries.keys() if is_secret else secret - entries.keys()
+            secret = secret - entries.keys() | secret_keys(known)
         elif inputs.cluster is None:
             absent.append(source_id)
         elif not post_build.substitute_from[index].optional and not inputs.variables:
@@ -34,11 +34,8 @@ def gather(unit: Unit, lookup: Lookup, inputs: Inputs) -> tuple[Variables | None
             raise MissingInputError(f"the variable source {source_id} does not exist", location=location)
     values |= post_build.substitute
     secret -= post_build.substitute.keys()
-    secret |= {
-        name
-        for name, value in post_build.substitute.items()
-        if any(part in value for part in unit.secret_values)
-    }
+    handed_down = Redactor(unit.secret_values)
+    secret |= {name for name, value in post_build.substitute.items() if handed_down.finds(value)}
     if not values and not absent and post_build.substitute_strategy != "Always":
         return None, []
 
@@ -46,7 +43,7 @@ def gather(unit: Unit, lookup: Lookup, inputs: Inputs) -> tuple[Variables | None
     values = {name: value.rstrip("\r\n") for name, value in values.items()}
     if not inputs.reveal:
         values |= dict.fromkeys(secret, inputs.stand_in)
-    stand_ins = frozenset(name for name, value in values.items() if value.startswith(inputs.stand_in))
+    stand_ins = frozenset(name for name, value in values.items() if inputs.stand_in in value)
     return Variables(values, stand_ins, frozenset(secret), partial=bool(absent), strict=inputs.strict), absent
 
 
@@ -57,3 +54,9 @@ def entries_of(known: Known) -> dict[str, str]:
     if body.get("kind") == "Secret":
         data = {key: decoded(value) for key, value in data.items()} | mapping_at(body, "stringData")
     return {key: "" if value is None else source_text(value) for key, value in data.items()}
+
+
+def secret_keys(known: Known) -> set[str]:
+    """A plain ConfigMap has some too, when a secret was substituted or decrypted into it."""
+    whole = known.encrypted or known.manifest.body.get("kind") == "Secret"
+    return {key for key, value in entries_of(known).items() if whole or known.secrets.finds(value)}

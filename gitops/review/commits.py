@@ -1,7 +1,9 @@
 """The working tree against a commit. Only units whose inputs differ are rendered twice."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from gitops.diff.objects import Pair, differences, not_compared
@@ -16,7 +18,7 @@ from gitops.render.ownership import Address, addresses
 from gitops.render.repository import RenderCache, Repository
 from gitops.render.selecting import Request, UnknownUnitError, select
 from gitops.render.sources import ForeignSourceError
-from gitops.render.unit import Unit
+from gitops.render.unit import Unit, UnitId
 from gitops.render.walk import Outcome, render_all, render_tree
 from gitops.review.comparison import Comparison, uncertain_names
 from gitops.source.commit import open_commit
@@ -26,11 +28,11 @@ Render = Callable[[Tree, Inputs], list[Outcome]]
 
 
 def compare_all(checkout: Checkout, base: str, inputs: Inputs) -> Comparison:
-    cache = RenderCache()
+    renders = RenderCache()
 
     def render(tree: Tree, inputs: Inputs) -> list[Outcome]:
         return (
-            render_all(Repository(tree, checkout.path, inputs, cache=cache))
+            render_all(Repository(tree, checkout.path, inputs, cache=renders))
             if tree.find(checkout.path)
             else []
         )
@@ -86,14 +88,24 @@ def _committed(checkout: Checkout, base: str) -> Tree:
 
 def _pairs(old: list[Outcome], new: list[Outcome]) -> Iterator[tuple[Pair, Unit]]:
     before, after = _by_address(old), _by_address(new)
-    secrets = {
-        value for side in (old, new) for one in side if one.rendered for value in one.rendered.secret_values
-    }
-    veil = Veil(Redactor(secrets))
+    secrets: defaultdict[UnitId, set[str]] = defaultdict(set)
+    for outcome in (*old, *new):
+        secrets[outcome.unit.id] |= _secrets_of(outcome)
+
+    @cache
+    def veil(*units: UnitId) -> Veil:
+        """Only its own units' secrets can reach an object. Elsewhere the same text is a coincidence."""
+        return Veil(Redactor(value for unit in units for value in secrets[unit]))
+
     for address, (unit, _) in (before | after).items():
         earlier, later = (side[address][1].body if address in side else None for side in (before, after))
         if earlier is not later:
-            yield Pair(address.id, str(unit.id), earlier, later, veil), unit
+            over = veil(*(side[address][0].id for side in (before, after) if address in side))
+            yield Pair(address.id, over.secrets.clean(str(unit.id)), earlier, later, over), unit
+
+
+def _secrets_of(outcome: Outcome) -> frozenset[str]:
+    return (outcome.rendered or outcome.unit).secret_values
 
 
 def _by_address(outcomes: list[Outcome]) -> dict[Address, tuple[Unit, Manifest]]:
@@ -118,4 +130,8 @@ def _messages(old: list[Outcome], new: list[Outcome]) -> tuple[list[str], list[s
     warnings += [
         f"{one.unit.id}: {one.errors[0]}" for one in old if one.rendered is None and one.unit.id in built
     ]
-    return errors, warnings
+    if not errors and not warnings:
+        return [], []
+    # A message can name objects of several units.
+    clean = Redactor(value for outcome in (*old, *new) for value in _secrets_of(outcome)).clean
+    return list(map(clean, errors)), list(map(clean, warnings))

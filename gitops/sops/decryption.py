@@ -19,6 +19,7 @@ from gitops.sops.ciphertext import (
     require_readable_identity,
     stays_encrypted,
 )
+from gitops.sops.plaintext import secret_values
 from gitops.sops.program import Format, Sops
 
 # Starting sops is mostly CPU, and a key service mostly waiting.
@@ -41,8 +42,9 @@ class Decryptor:
         text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
         if not is_encrypted_file(text):
             return content
-        plain = self._sops.decrypt(text.encode(), *_formats(text, name))
-        self.values.add(plain.decode(errors="replace"))
+        stored, wanted = _formats(text, name)
+        plain = self._sops.decrypt(text.encode(), stored, wanted)
+        self.values.update(secret_values(text, plain.decode(errors="replace"), stored))
         return plain
 
     def objects(self, manifests: Iterable[Manifest]) -> set[Manifest]:

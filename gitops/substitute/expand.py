@@ -1,20 +1,22 @@
 """Substitution over whole objects, one scalar at a time, so that no value can change their structure."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import FieldPath, Manifest, mapping_at, path_text
+from gitops.manifest.redaction import REDACTED, Redactor, words_around
 from gitops.manifest.yaml import is_written_plain, source_text
 from gitops.substitute.operators import OPERATORS, check_length
 from gitops.substitute.retyping import retype
-from gitops.substitute.template import DEFAULTS, Reference, Template, parse
+from gitops.substitute.template import DEFAULTS, LENGTH, Reference, Template, parse
 
 OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _UNSET_SHOWN = 20
+_NO_SECRETS = Redactor(())
 
 Locate = Callable[[Manifest, FieldPath], Location]
 
@@ -43,16 +45,21 @@ class Expansion:
         self.secret_values: set[str] = set()  # text derived from secret variables
 
 
-def expand(manifests: Iterable[Manifest], variables: Variables, locate: Locate) -> Expansion:
-    """Substitute in place. One error names every unset variable."""
+def expand(
+    manifests: Iterable[Manifest], variables: Variables, locate: Locate, secrets: Redactor = _NO_SECRETS
+) -> Expansion:
+    """Substitute in place. One error names every unset variable. `secrets` are in the objects already."""
     for name in variables.values:
         if not _NAME.fullmatch(name):
             raise GitopsError(f"{name!r} is no valid variable name", hint="use letters, digits and `_`")
-    expander = _Expander(variables, locate)
-    for manifest in manifests:
-        if not _opts_out(manifest):
-            expander.expand(manifest)
-    expander.refuse_unset()
+    expander = _Expander(variables, locate, secrets)
+    try:
+        for manifest in manifests:
+            if not _opts_out(manifest):
+                expander.expand(manifest)
+        expander.refuse_unset()
+    except GitopsError as error:
+        raise Redactor(expander.result.secret_values).clean_error(error) from None
     return expander.result
 
 
@@ -61,22 +68,26 @@ def _opts_out(manifest: Manifest) -> bool:
     return any(mark.get(OPT_OUT) == "disabled" for mark in marks)
 
 
-def _scalars(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        return [
-            text for item in (value.values() if isinstance(value, dict) else value) for text in _scalars(item)
-        ]
-    return [source_text(value)]
+def texts_in(node: Any) -> Iterator[str]:
+    """Every key and every value."""
+    if isinstance(node, dict | list):
+        for item in (*node, *node.values()) if isinstance(node, dict) else node:
+            yield from texts_in(item)
+    elif node is not None:
+        yield source_text(node)
 
 
 class _Expander:
-    def __init__(self, variables: Variables, locate: Locate) -> None:
+    def __init__(self, variables: Variables, locate: Locate, secrets: Redactor) -> None:
         self.result = Expansion()
+        self._secrets = secrets
         self._variables = variables
         self._locate = locate
         self._unset: dict[tuple[str, Manifest], FieldPath] = {}
         self._produced = 0
-        self._secret_uses = 0
+        # Of the text at hand: the secret values that went into it, and the secret parts that it had before.
+        self._inserted: list[str] = []
+        self._held: set[str] = set()
 
     def expand(self, manifest: Manifest) -> None:
         self._manifest = manifest
@@ -119,20 +130,30 @@ class _Expander:
             node[name] = item
 
     def _value(self, written: str, path: FieldPath) -> Any:
-        secret_uses = self._secret_uses
         text = self._text(written, path)
         if text == written or not is_written_plain(written):
             return text
         value = retype(text, self._manifest.body, path)
-        if self._secret_uses > secret_uses and value != text:
-            self.result.secret_values.update(_scalars(value))
+        if (self._inserted or self._held) and value != text:
+            self.result.secret_values.update(texts_in(value))
         return value
 
     def _text(self, written: str, path: FieldPath) -> str:
+        self._inserted, self._held = [], self._secrets.found_in(written)
+        rewrites_secret = any("$" in part for part in self._held)
         try:
-            return self._fill(parse(written), path)
+            text = self._fill(parse(written), path)
         except GitopsError as error:
-            raise self._located(error, path) from None
+            withheld = GitopsError("a secret value holds a malformed `${`", hint=error.hint)
+            raise self._located(withheld if rewrites_secret else error, path) from None
+        self.result.secret_values.update(self._inserted, words_around(self._inserted, text, besides=written))
+        if rewrites_secret:
+            self.result.secret_values.add(text)
+        return text
+
+    def _shown(self, name: str) -> str:
+        """What looks like a variable may be part of a password."""
+        return REDACTED if any(f"${{{name}" in part for part in self._held) else name
 
     def _located(self, error: GitopsError, path: FieldPath) -> GitopsError:
         return error.at(self._locate(self._manifest, path), f"{self._manifest.id}: {path_text(path)}")
@@ -149,17 +170,16 @@ class _Expander:
         if name not in variables.values:
             if variables.partial:
                 self.result.approximate.add(self._manifest)
-                self.result.unresolved.add(name)
+                self.result.unresolved.add(self._shown(name))
             if reference.operator not in DEFAULTS:
                 if variables.partial:
                     return reference.text
-                if variables.strict:
-                    self._unset.setdefault((name, self._manifest), path)
+                if variables.strict and reference.operator != LENGTH:
+                    self._unset.setdefault((self._shown(name), self._manifest), path)
                     return reference.text
         value = OPERATORS[reference.operator](variables.values.get(name, ""), *arguments)
         self._produced += len(value)
         check_length(self._produced)
         if name in variables.secret:
-            self.result.secret_values.add(value)
-            self._secret_uses += 1
+            self._inserted.append(value)
         return value

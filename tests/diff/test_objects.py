@@ -99,6 +99,15 @@ def test_old_values_that_may_be_secrets_are_hidden():
     assert [tuple(change) for change in found[0].changes] == [("data.a", "***", "b")]
 
 
+def test_old_keys_and_item_names_that_may_be_secrets_are_hidden():
+    def version(host, **more):
+        return of_kind("App", spec={"hosts": {host: 1}, "rules": [{"host": host}], **more})
+
+    found = compare(version("canary.example", debug=True), version("b.example"), hides_old=True)
+    assert "canary" not in every_format(found)
+    assert "spec.debug" in every_format(found)
+
+
 def test_users_text_cannot_break_out_of_markdown_or_steer_a_terminal():
     before = of_kind("ConfigMap", name="<img>", data={"a": "x\ny\n"})
     found = compare(before, of_kind("ConfigMap", name="<img>", data={"a": "x\n````\n\x1b[2J\n"}))
