@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from gitops.kustomize.configuration import Configuration, merged, read_configuration
 from gitops.kustomize.default_fields import DEFAULT_FIELDS
 from gitops.kustomize.folder import File, without_credentials
+from gitops.kustomize.growth import Growth
 from gitops.kustomize.openapi import SchemaChoice
 from gitops.kustomize.options import Observer
 from gitops.kustomize.place import Place
@@ -57,6 +58,7 @@ class Visit(NamedTuple):
 
 class Assembler:
     def __init__(self, observer: Observer | None, *, lists_transformers: bool) -> None:
+        self.growth = Growth()
         self._observer = observer
         self._lists_transformers = lists_transformers
         self._openapi = SchemaChoice()
@@ -80,7 +82,7 @@ class Assembler:
         """Run one step. Returns the objects that each of its entries may have changed."""
         if self._last_run != (step.kind, resources):
             self._last_run, self._memo = (step.kind, resources), {}
-        context = Context(layer.folder, self._openapi.schema, self._parsed, self._memo)
+        context = Context(layer.folder, self._openapi.schema, self._parsed, self._memo, self.growth)
         self._openapi.builtin_was_consulted |= step.kind.startswith("Patch")
         touched = []
         try:

@@ -45,7 +45,9 @@ def build(
     assembler.report(
         "name references", top.place, follow_renames(resources, gathered.tables["nameReference"])
     )
-    for place, changed in gathered.variables.expand(resources, gathered.tables["varReference"]):
+    for place, changed in gathered.variables.expand(
+        resources, gathered.tables["varReference"], assembler.growth
+    ):
         assembler.report("vars", place, changed)
     _drop_local_config(resources)
     if "managedByLabel" in wanted:

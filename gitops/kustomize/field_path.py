@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gitops.kustomize.nodes import describe, is_null, is_scalar, text_of
+from gitops.kustomize.patterns import compiled
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.limits import MAX_YAML_DEPTH
 from gitops.manifest.yaml import read_scalar
@@ -135,10 +136,7 @@ def _candidates(entries: list[Any], key: str) -> Iterator[tuple[int, Any]]:
 
 
 def _filter(entries: list[Any], key: str, pattern: str, *, create: bool) -> list[int]:
-    try:
-        search = re.compile(pattern).search
-    except re.error:
-        raise GitopsError(f"the filter on {key!r} is not a valid regular expression") from None
+    search = compiled(pattern).search
     found = [at for at, candidate in _candidates(entries, key) if search(_as_written(candidate))]
     if found or not create:
         return found

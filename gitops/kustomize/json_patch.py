@@ -8,8 +8,9 @@ import json
 import re
 from typing import Any
 
+from gitops.kustomize.growth import Growth
 from gitops.manifest.errors import GitopsError, Location, did_you_mean
-from gitops.manifest.limits import MAX_COPIED_VALUES, MAX_YAML_DEPTH
+from gitops.manifest.limits import MAX_YAML_DEPTH
 from gitops.manifest.objects import Body
 from gitops.manifest.yaml import Spelt, read_scalar, read_settings
 from gitops.manifest.yaml.scalars import format_float
@@ -30,9 +31,9 @@ def parse_operations(text: bytes | str, file: str) -> list[Operation]:
     return operations
 
 
-def apply_operations(body: Body, operations: list[Operation]) -> Body:
+def apply_operations(body: Body, operations: list[Operation], growth: Growth) -> Body:
     """The patched object. `body` may change, and its scalars lose their spelling; `operations` do not."""
-    document = _Document(_through_json(body))
+    document = _Document(_through_json(body), growth)
     for number, operation in enumerate(operations, 1):
         try:
             document.apply(operation)
@@ -57,9 +58,9 @@ def _read_json(text: bytes | str, file: str) -> Any:
 
 
 class _Document:
-    def __init__(self, body: Body) -> None:
+    def __init__(self, body: Body, growth: Growth) -> None:
         self.body = body
-        self._copied = 0
+        self._growth = growth
 
     def apply(self, operation: Operation) -> None:
         name = operation.get("op")
@@ -81,7 +82,7 @@ class _Document:
             value = self._get(source)
             if name == "move":
                 self._change("remove", source)
-            self._count_copy(value)
+            self._growth.copy(value)
             self._change("add", path, value)
         else:
             self._change(name, path, value)
@@ -119,16 +120,6 @@ class _Document:
                 hint = did_you_mean(step, parent) if type(parent) is dict and step not in parent else None
                 raise GitopsError(f"{path} needs a mapping or a list at {missing}", hint=hint)
         return holder, steps[-1]
-
-    def _count_copy(self, value: Any) -> None:
-        """A few dozen copies of a mapping into itself would fill any memory."""
-        waiting = [value]
-        while waiting:
-            value = waiting.pop()
-            self._copied += 1
-            waiting.extend(value.values() if type(value) is dict else value if type(value) is list else ())
-        if self._copied > MAX_COPIED_VALUES:
-            raise GitopsError(f"the patch copies more than {MAX_COPIED_VALUES:,} values")
 
 
 def _pointer(operation: Operation, field: str) -> str:

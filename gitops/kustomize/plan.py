@@ -3,6 +3,7 @@
 Each is read once, however often it is included, and the size of the result is known before any of it is made.
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,14 +11,17 @@ from gitops.kustomize.declared import Declared, check_buildable, read_kustomizat
 from gitops.kustomize.documents import Located, is_inline, read_inline, read_objects
 from gitops.kustomize.folder import File, Folder, is_http, without_credentials
 from gitops.kustomize.generator_sources import source_size
+from gitops.kustomize.growth import count_values
 from gitops.kustomize.place import Place
 from gitops.kustomize.remote_url import RemoteFolder, parse_remote_folder
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_BASE_DEPTH, MAX_BUILD_BYTES, MAX_BUILD_OBJECTS
 from gitops.manifest.tree import Tree
+from gitops.manifest.yaml.spelling import CHARACTERS_A_VALUE
 
 _PLUGIN_FIELDS = ("generators", "transformers", "validators")
 _GENERATOR_FIELDS = ("configMapGenerator", "secretGenerator")
+_ANCHOR = re.compile(rb"&\0?[\w-]")  # The NUL is for UTF-16.
 
 
 class Part:
@@ -32,7 +36,10 @@ class Part:
 
 class Objects(Part):
     def __init__(self, objects: list[Located], content: bytes = b"") -> None:
-        super().__init__(len(objects) or 1, len(content))
+        size = len(content)
+        if not content or _ANCHOR.search(content):  # Aliases make objects larger than their text.
+            size = CHARACTERS_A_VALUE * sum(count_values(body) for body, _ in objects)
+        super().__init__(len(objects) or 1, size)
         self.content = content
         self.objects = objects
 

@@ -7,6 +7,7 @@ that the text would have unquoted.
 from typing import Any
 
 from gitops.kustomize.field_path import CREATED, Field, find_fields, nearest_field, read_field, split_path
+from gitops.kustomize.growth import Growth
 from gitops.kustomize.nodes import fits_type, is_null, is_scalar, text_of, type_of
 from gitops.kustomize.shared_scalars import SharedScalars
 from gitops.manifest.errors import GitopsError
@@ -41,6 +42,7 @@ def write_target(
     body: Body,
     field_path: str,
     value: Any,
+    growth: Growth,
     *,
     delimiter: str = "",
     index: int = 0,
@@ -57,8 +59,9 @@ def write_target(
         if not fields:
             raise GitopsError("there is no such field", hint=nearest_field(body, steps))
         for field in fields:
+            growth.copy(value, len(steps))
             if field.rest:
-                _write_embedded(body, steps, field, value, create=create)
+                _write_embedded(body, steps, field, value, growth, create=create)
             else:
                 new = _spliced(field.get(), value, delimiter, index) if delimiter else value
                 _write(body, field, new, shared or SharedScalars())
@@ -105,7 +108,9 @@ def _pieces(value: Any, delimiter: str) -> list[str]:
     return text_of(value).split(delimiter)
 
 
-def _write_embedded(body: Body, steps: tuple[str, ...], field: Field, value: Any, *, create: bool) -> None:
+def _write_embedded(
+    body: Body, steps: tuple[str, ...], field: Field, value: Any, growth: Growth, *, create: bool
+) -> None:
     """Follow the rest of the path inside a string. kustomize ignores `delimiter` there."""
     from gitops.kustomize.embedded_document import EmbeddedDocument
 
@@ -117,6 +122,7 @@ def _write_embedded(body: Body, steps: tuple[str, ...], field: Field, value: Any
         raise GitopsError("there is no such field", hint=nearest_field(document.value, field.rest))
     for place in places:
         if not place.rest:
+            growth.copy(value)
             document.write(place, value)
 
     # It also forgets the change, unless the way to the string reads as a source's path too.

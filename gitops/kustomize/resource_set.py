@@ -46,6 +46,9 @@ class ResourceSet:
     def __iter__(self) -> Iterator[Resource]:
         return iter(self._positions)
 
+    def __len__(self) -> int:
+        return len(self._positions)
+
     def add(self, resource: Resource) -> None:
         """Append an object, whose identity must be new."""
         if (resource.api_version, resource.current) in self.index(by_identity):

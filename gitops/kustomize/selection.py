@@ -1,9 +1,8 @@
 """Finding the objects that a patch or a replacement aims at."""
 
-import re
-from collections.abc import Callable, Iterable
-from functools import lru_cache
+from collections.abc import Iterable
 
+from gitops.kustomize.patterns import is_literal, matcher
 from gitops.kustomize.resource import Name, Resource
 from gitops.kustomize.resource_set import (
     Facet,
@@ -14,36 +13,10 @@ from gitops.kustomize.resource_set import (
     by_name,
     by_namespace,
 )
-from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, split_api_version
 from gitops.manifest.selectors import parse_selector
 
-_LITERAL = re.compile(r"[\w:@/-]+")
-_NAMED_CLASSES = {
-    "[:alpha:]": "A-Za-z",
-    "[:alnum:]": "A-Za-z0-9",
-    "[:digit:]": "0-9",
-    "[:lower:]": "a-z",
-    "[:upper:]": "A-Z",
-    "[:word:]": r"\w",
-    "[:xdigit:]": "0-9A-Fa-f",
-}
 _PARTS = ("group", "version", "kind", "namespace", "name")
-
-
-@lru_cache(maxsize=4096)
-def matcher(pattern: str) -> Callable[[str], object]:
-    """A test of whole strings against one of Go's regular expressions. The empty one passes all."""
-    if not pattern:
-        return lambda _: True
-    if _LITERAL.fullmatch(pattern):
-        return pattern.__eq__
-    for name, members in _NAMED_CLASSES.items():
-        pattern = pattern.replace(name, members)
-    try:
-        return re.compile(pattern, re.ASCII).fullmatch
-    except (re.error, OverflowError, RecursionError):
-        raise GitopsError(f"{pattern!r} is not a valid regular expression") from None
 
 
 class Target:
@@ -107,7 +80,7 @@ class Target:
         keys: list[tuple[Facet, object]] = [
             (facet, settings[part])
             for facet, part in ((by_name, "name"), (by_kind, "kind"), (by_namespace, "namespace"))
-            if _LITERAL.fullmatch(settings.get(part, ""))
+            if is_literal(settings.get(part, ""))
         ]
         buckets = [resources.index(facet).get(key, set()) for facet, key in keys]
         for field, selector in self._selectors:
@@ -116,7 +89,7 @@ class Target:
                 if operator == "in":
                     each = [index.get((key, value), set()) for value in values]
                     buckets.append(each[0] if len(each) == 1 else set().union(*each))
-        if (name := settings.get("name")) and not _LITERAL.fullmatch(name):
+        if (name := settings.get("name")) and not is_literal(name):
             index = resources.index(by_name)
             buckets.append({found for key in filter(self._name, index) for found in index[key]})
         if not buckets:

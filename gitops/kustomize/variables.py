@@ -1,10 +1,11 @@
 """`vars`: `$(NAME)` in certain fields stands for the final value of a field of another object."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from gitops.kustomize.field_specs import FieldTable, read_type, type_of
+from gitops.kustomize.growth import Growth
 from gitops.kustomize.nodes import is_null, is_scalar, text_of
 from gitops.kustomize.place import Place
 from gitops.kustomize.resource import Resource
@@ -41,22 +42,32 @@ class Variables:
         for name, variable in other._declared.items():
             self._add(name, variable)
 
-    def expand(self, resources: ResourceSet, fields: FieldTable) -> Progress:
+    def expand(self, resources: ResourceSet, fields: FieldTable, growth: Growth) -> Progress:
         if not self._declared:
             return
         values = {name: _value(variable, resources) for name, variable in self._declared.items()}
         values = {name: value for name, value in values.items() if is_scalar(value)}
+
+        def look_up(reference: re.Match[str]) -> Any:
+            if reference[1] not in values:
+                return "$" if reference[1] is None else reference[0]
+            try:
+                growth.copy(values[reference[1]])
+            except GitopsError as error:
+                raise error.at(self._declared[reference[1]].place.location()) from None
+            return values[reference[1]]
+
         for resource in resources:
             for holder, key in fields.sites(resource):
                 field = holder[key]
                 if type(field) is dict:
                     resource.shared.quote_untyped(field)
                     for name, item in field.items():
-                        resource.shared.set(field, name, _expanded(item, values))
+                        resource.shared.set(field, name, _expanded(item, look_up))
                 elif type(field) is not list:
-                    holder[key] = _expanded(field, values)
+                    holder[key] = _expanded(field, look_up)
                 elif all(type(item) is str for item in field):
-                    holder[key] = [_expanded(item, values) for item in field]
+                    holder[key] = [_expanded(item, look_up) for item in field]
                 else:
                     raise resource.error(f"with vars in use, each item of {key} must be a string")
         resources.all_changed()
@@ -108,17 +119,13 @@ def _value(variable: _Variable, resources: ResourceSet) -> Any:
     return text_of(value) if is_null(value) or type(settle(value)) is str else settle(value)
 
 
-def _expanded(text: Any, values: dict[str, Any]) -> Any:
+def _expanded(text: Any, look_up: Callable[[re.Match[str]], Any]) -> Any:
     """A reference that is the whole text keeps the type of its value. `$$` is one `$`."""
     if type(text) is not str or "$" not in text:
         return text
-    if (whole := re.fullmatch(_REFERENCE, text)) and whole[1] in values:
-        return values[whole[1]]
+    if whole := re.fullmatch(_REFERENCE, text):
+        return look_up(whole)
     # No reference starts after the last parenthesis, and searching there would take quadratic time.
     head, parenthesis, tail = text.rpartition(")")
-    expanded = re.sub(
-        _REFERENCE,
-        lambda found: "$" if found[1] is None else source_text(values.get(found[1], found[0])),
-        head + parenthesis,
-    )
+    expanded = re.sub(_REFERENCE, lambda found: source_text(look_up(found)), head + parenthesis)
     return expanded + tail.replace("$$", "$")

@@ -23,7 +23,7 @@ from tests.kustomize.overlays import TOP, generate
 from tests.kustomize.overlays_dice import dump
 from tests.support.files import write_tree
 
-AGREEMENTS = ("same bytes", "both refuse")
+AGREEMENTS = ("same bytes", "both refuse", "kustomize crashes")
 
 
 class Comparison(NamedTuple):
@@ -50,6 +50,8 @@ def compare(files, kustomize):
             )
         except Exception:
             return Comparison("we crash", traceback.format_exc(-3))
+    if "\ngoroutine " in real.stderr:
+        return Comparison("kustomize crashes")
     if real.returncode:
         return Comparison("only kustomize refuses", refusal)
     difference = difflib.unified_diff(

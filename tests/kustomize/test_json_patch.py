@@ -1,5 +1,6 @@
 import pytest
 
+from gitops.kustomize.growth import Growth
 from gitops.kustomize.json_patch import apply_operations, parse_operations
 from gitops.manifest.errors import GitopsError
 from tests.kustomize.overlays_cases import assert_agrees, document, table
@@ -66,7 +67,7 @@ def test_refusals_agree_with_kustomize(tool, case):
 def test_an_error_names_the_operation_and_no_value():
     operations = parse_operations("- {op: test, path: /data/a, value: hunter3}", "f")
     with pytest.raises(GitopsError, match=r"operation 1 .* /data/a failed") as caught:
-        apply_operations({"data": {"a": "hunter2"}}, operations)
+        apply_operations({"data": {"a": "hunter2"}}, operations, Growth())
     assert "hunter" not in str(caught.value)
 
 
@@ -77,7 +78,7 @@ def test_broken_json_names_its_line():
 
 def test_values_are_not_shared_between_objects():
     operations = parse_operations("- {op: add, path: /a, value: []}\n- {op: add, path: /a/-, value: 1}", "f")
-    assert [apply_operations({}, operations) for _ in range(2)] == [{"a": [1]}, {"a": [1]}]
+    assert [apply_operations({}, operations, Growth()) for _ in range(2)] == [{"a": [1]}, {"a": [1]}]
 
 
 @table(
@@ -86,4 +87,4 @@ def test_values_are_not_shared_between_objects():
 )
 def test_growth_is_bounded(case):
     with pytest.raises(GitopsError, match=case[1]):
-        apply_operations({"a": {}}, case[0])
+        apply_operations({"a": {}}, case[0], Growth())

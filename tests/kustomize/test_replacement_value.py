@@ -1,5 +1,6 @@
 import pytest
 
+from gitops.kustomize.growth import Growth
 from gitops.kustomize.replacement_value import read_source, write_target
 from gitops.manifest.errors import GitopsError
 from tests.kustomize.overlays_cases import assert_agrees, document, table
@@ -79,7 +80,20 @@ def test_a_created_field_can_change_its_type(tool):
 def test_errors_name_the_nearest_field_and_no_value():
     body = {"data": {"password": "hunter2"}}
     with pytest.raises(GitopsError, match="did you mean 'password'"):
-        write_target(body, "data.pasword", "hunter3")
+        write_target(body, "data.pasword", "hunter3", Growth())
     with pytest.raises(GitopsError, match="has 1 pieces") as caught:
         read_source(body, "data.password", delimiter=":", index=1)
     assert "hunter" not in str(caught.value)
+
+
+def test_a_later_target_gets_what_an_earlier_one_made_of_the_source(agreed):
+    kustomization = """
+        resources: [r.yaml]
+        replacements:
+        - source: {kind: A, fieldPath: spec.a}
+          targets:
+          - {select: {kind: A}, fieldPaths: [spec.a], options: {delimiter: /, index: -1}}
+          - {select: {kind: A}, fieldPaths: [spec.b]}
+    """
+    [body] = agreed(kustomization, {"r.yaml": "kind: A\nmetadata: {name: a}\nspec: {a: x, b: z}"})
+    assert body["spec"] == {"a": "x/x", "b": "x/x"}

@@ -6,9 +6,9 @@ from typing import Any
 
 from gitops.kustomize.field_specs import FieldTable, Site, require_scalar
 from gitops.kustomize.nodes import is_null
+from gitops.kustomize.patterns import matcher
 from gitops.kustomize.resource import Resource, text_or_empty
 from gitops.kustomize.resource_set import ResourceSet
-from gitops.kustomize.selection import matcher
 from gitops.kustomize.step import Context, Progress, Step
 from gitops.manifest.objects import Body
 
@@ -66,7 +66,8 @@ def set_image(resources: ResourceSet, step: Step, context: Context) -> Progress:
     changed: dict[Resource, None] = {}
     for number in images.candidates(name := rule.get("name", "")):
         if _is_named(image := images.text(number), name):
-            images.set(number, _rewritten(image, rule))
+            context.growth.add(image := _rewritten(image, rule))
+            images.set(number, image)
             changed[images.uses[number][0]] = None
     yield step.place, changed
 

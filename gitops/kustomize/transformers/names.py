@@ -15,6 +15,7 @@ _NEVER_RENAMED = (
 
 def rename(resources: ResourceSet, step: Step, context: Context) -> Progress:
     prefix, suffix = step.settings.get("prefix", ""), step.settings.get("suffix", "")
+    context.growth.add(prefix + suffix, len(resources))
     for resource in resources:
         original = type_of(resource.api_version, resource.original.kind)
         if any(exempt.covers(original) for exempt in _NEVER_RENAMED):

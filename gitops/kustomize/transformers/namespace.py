@@ -25,6 +25,7 @@ def set_namespace(resources: ResourceSet, step: Step, context: Context) -> Progr
     namespace = step.settings.get("metadata", {}).get("namespace")
     if not namespace:
         return
+    context.growth.add(namespace, len(resources))
     for resource in resources:
         resource.remember()
         move(

@@ -8,12 +8,14 @@ from gitops.kustomize.step import Context, Progress, Step
 
 def label(resources: ResourceSet, step: Step, context: Context) -> Progress:
     if pairs := step.settings.get("labels"):
+        context.growth.add(pairs, len(resources))
         set_pairs(resources, pairs, step.fields)
         yield step.place, resources
 
 
 def annotate(resources: ResourceSet, step: Step, context: Context) -> Progress:
     if pairs := step.settings.get("annotations"):
+        context.growth.add(pairs, len(resources))
         set_pairs(resources, pairs, step.fields)
         yield step.place, resources
 

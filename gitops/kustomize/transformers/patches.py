@@ -18,7 +18,7 @@ from gitops.manifest.errors import GitopsError, Location, did_you_mean
 from gitops.manifest.objects import Body, clone, mapping_at
 
 # The first thing in a JSON patch, after any comments, is the start of a list.
-_STARTS_AS_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#[^\n]*|---(?=\s))*+(?:\[|-(?:\s|$))")
+_STARTS_AS_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?>(?:\s++|#[^\n]*+|---(?=\s))*)(?:\[|-(?:\s|$))")
 _MARK = "internal.config.kubernetes.io/previousNames"
 
 
@@ -28,7 +28,7 @@ def patch(resources: ResourceSet, step: Step, context: Context) -> Progress:
     file = _text(settings.get("patch", "").strip(), settings.get("path"), context)
     if _STARTS_AS_LIST.match(file.content):
         if operations := _operations(file, context):
-            yield step.place, _apply_json(operations, resources, settings, remember=True)
+            yield step.place, _apply_json(operations, resources, settings, context, remember=True)
         return
     options = settings.get("options", {})
     for one in (patches := _merge_patches(file, step.place, context)):
@@ -40,6 +40,7 @@ def patch(resources: ResourceSet, step: Step, context: Context) -> Progress:
             raise GitopsError("with a target, a strategic merge patch must be a single document")
         if "target" in settings or any(options.values()):
             _flatten(one, "annotations", *(["labels"] if "target" in settings else []))
+        context.growth.add(one.body, len(targets))
         for target in targets:
             _apply_merge(one, target, resources, context, options, retarget="target" in settings)
         yield one.place, targets
@@ -53,7 +54,7 @@ def patch_json(resources: ResourceSet, step: Step, context: Context) -> Progress
     operations = _operations(_text(settings.get("jsonOp", ""), settings.get("path"), context), context)
     if not operations:
         raise GitopsError("the patch is empty")
-    yield step.place, _apply_json(operations, resources, settings, remember=False)
+    yield step.place, _apply_json(operations, resources, settings, context, remember=False)
 
 
 def patch_merge(resources: ResourceSet, step: Step, context: Context) -> Progress:
@@ -106,6 +107,7 @@ def _merge_patches(file: File, entry: Place, context: Context) -> list[Resource]
         except GitopsError as error:
             raise _unplaced(error, file) from None
     documents: list[Located] = context.parsed[file]
+    context.growth.add([body for body, _ in documents])
     return [
         Resource(
             clone(body), location if file.label else entry, context.schema, text=(file.content, location.line)
@@ -209,17 +211,18 @@ def _was_quoted(resource: Resource, context: Context, key: str, value: str) -> b
 
 
 def _apply_json(
-    operations: list[Operation], resources: ResourceSet, settings: Body, *, remember: bool
+    operations: list[Operation], resources: ResourceSet, settings: Body, context: Context, *, remember: bool
 ) -> list[Resource]:
     if "target" not in settings:
         raise GitopsError("a JSON patch needs a target")
     targets = Target(settings["target"]).select(resources)
+    context.growth.add(operations, len(targets) or 1)
     for target in targets:
         if remember:
             target.remember()
         _mark_notes(target)
         try:
-            target.body = apply_operations(target.body, operations)
+            target.body = apply_operations(target.body, operations, context.growth)
         except GitopsError as error:
             raise error.at(None, str(target)) from None
         if _lost_notes(target, target.body):

@@ -1,9 +1,11 @@
 """Replacements: a value from one object, copied into fields of others."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from gitops.kustomize.field_specs import read_type, type_of
+from gitops.kustomize.growth import Growth
 from gitops.kustomize.place import Place, place_in
 from gitops.kustomize.plan import trace
 from gitops.kustomize.replacement_value import literal_source, read_source, write_target
@@ -25,7 +27,7 @@ def replace(resources: ResourceSet, step: Step, context: Context) -> Progress:
         place = step.place.at(index)
         try:
             for replacement, place in _expanded(entry, step.place.at(index), context):
-                yield place, _apply(replacement, resources)
+                yield place, _apply(replacement, resources, context.growth)
         except GitopsError as error:
             raise trace(error, place, "while applying the replacement at") from None
 
@@ -50,10 +52,14 @@ def _expanded(entry: Body, place: Place, context: Context) -> Iterator[tuple[Bod
         yield conform(one, REPLACEMENT, where, skip_unknown=True, any_scalar_is_text=True), where
 
 
-def _apply(replacement: Body, resources: ResourceSet) -> list[Resource]:
+def _apply(replacement: Body, resources: ResourceSet, growth: Growth) -> list[Resource]:
     if ("source" in replacement) == ("sourceValue" in replacement) or not replacement.get("targets"):
         raise GitopsError("a replacement needs either a source or a sourceValue, and at least one target")
-    value = _value(replacement, resources)
+    source = replacement.get("source", {})
+    holder = _find_source(source, resources) if "source" in replacement else None
+    value = _read(source, holder) if holder else literal_source(replacement["sourceValue"])
+    # Unless it takes a piece, kustomize holds the source's field itself, and sees what a target does to it.
+    is_live = holder and not source.get("options", {}).get("delimiter")
     changed = []
     for target in replacement["targets"]:
         if "select" not in target:
@@ -65,7 +71,10 @@ def _apply(replacement: Body, resources: ResourceSet) -> list[Resource]:
                 continue
             try:
                 for path in target.get("fieldPaths") or [_DEFAULT_FIELD]:
-                    write_target(resource.body, path, value, **options, shared=resource.shared)
+                    write_target(resource.body, path, value, growth, **options, shared=resource.shared)
+                    if is_live and resource is holder:
+                        with suppress(GitopsError):
+                            value = _read(source, resource)
             except GitopsError as error:
                 raise error.at(None, str(resource)) from None
             resources.changed(resource)
@@ -73,11 +82,8 @@ def _apply(replacement: Body, resources: ResourceSet) -> list[Resource]:
     return changed
 
 
-def _value(replacement: Body, resources: ResourceSet) -> Any:
-    if "sourceValue" in replacement:
-        return literal_source(replacement["sourceValue"])
-    source = replacement["source"]
-    resource, options = _find_source(source, resources), source.get("options", {})
+def _read(source: Body, resource: Resource) -> Any:
+    options = source.get("options", {})
     path = source.get("fieldPath") or _DEFAULT_FIELD
     try:
         return read_source(

@@ -33,6 +33,7 @@ def add_value(resources: ResourceSet, step: Step, context: Context) -> Progress:
         if not split_path(path) or position < 0:
             raise GitopsError("each target needs a fieldPath, and its filePathPosition cannot be negative")
         selected = Target(target.get("selector", {})).select(resources)
+        context.growth.add(value, len(selected))
         for resource in selected:
             _write(resource, path, value, position)
             resources.changed(resource)

@@ -22,14 +22,13 @@ from yaml.reader import ReaderError
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.limits import MAX_ALIAS_VALUES, MAX_YAML_DEPTH
 from gitops.manifest.yaml.scalars import Scalar, parse_timestamp, resolve_resource, resolve_setting
-from gitops.manifest.yaml.spelling import Spelt, source_text, spell
+from gitops.manifest.yaml.spelling import CHARACTERS_A_VALUE, Spelt, source_text, spell
 
 _CORE_TAG = "tag:yaml.org,2002:"
 _TAGGED_TYPES = {"null": (type(None),), "bool": (bool,), "int": (int,), "float": (int, float)}
 _UNPRINTABLE = re.compile("[\x7f-\x84\x86-\x9f\ufffe\uffff]")
 # Text that starts indented, or that kustomize prints in quotes rather than with `>`.
 _GAINS_NO_LINES = r"\A\n*[ \t]| \n| \Z|[\ufeff\U00010000-\U0010ffff]"
-_CHARACTERS_A_VALUE = 64  # A long string counts as several values toward the alias limit.
 
 
 class _Reader:
@@ -86,7 +85,7 @@ class _Reader:
     def _copy(self, value: Any, depth: int, alias: Any) -> Any:
         kind = type(value)
         text = value.text if kind is Spelt else value if kind is str else ""
-        self._allowance -= 1 + len(text) // _CHARACTERS_A_VALUE
+        self._allowance -= 1 + len(text) // CHARACTERS_A_VALUE
         if self._allowance < 0:
             raise self._error(alias, f"aliases expand to more than {MAX_ALIAS_VALUES:,} values")
         if kind is not dict and kind is not list:

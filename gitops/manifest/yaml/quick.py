@@ -5,8 +5,12 @@ the part of YAML on which it agrees with both of kustomize's dialects, and where
 keep. That leaves out anchors, tags, empty values, unusual numbers and brackets that span lines.
 """
 
+import os
 import re
 from typing import Any
+
+# In KiB. The allocator in yaml-rs would reserve 1 GiB at import, which counts against `ulimit -v`.
+os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "32768")
 
 import yaml_rs
 

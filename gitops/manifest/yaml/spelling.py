@@ -8,6 +8,8 @@ from typing import Any
 
 from gitops.manifest.yaml.scalars import Scalar, format_float, resolve_resource
 
+CHARACTERS_A_VALUE = 64  # A long scalar counts as several values toward the limits on copies.
+
 
 class Spelt:
     """A plain scalar whose `text` is not the usual spelling of its `value`. Never changed, so safe to share.
