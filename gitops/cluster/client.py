@@ -1,30 +1,37 @@
 """The verbs of the Kubernetes API, on plain data."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Callable, Iterator
 from http import HTTPStatus
 from typing import NamedTuple, Self, TypeVar
-from urllib.parse import urlencode
 
 import msgspec
 
-from gitops.cluster.credentials import log_in
+from gitops.cluster.credentials import log_in, log_in_with
 from gitops.cluster.discovery import Discovery
 from gitops.cluster.errors import ApiError
-from gitops.cluster.resources import Resource
-from gitops.cluster.transport import JSON, Transport
+from gitops.cluster.paging import each_item
+from gitops.cluster.resources import NAMESPACES, Resource
+from gitops.cluster.transport import JSON, REQUEST_SECONDS, Answer, Transport
 from gitops.cluster.wire import Metadata, decode, encode
-from gitops.manifest.objects import Body
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import Body, mapping_at, split_api_version
 
 FIELD_MANAGER = "gitops"
 PAGE_SIZE = 2000
+OBJECT_PAGE_SIZE = 250
 APPLY_CONFLICT_ATTEMPTS = 3
 
 _METADATA_ONLY = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 _METADATA_LIST_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
+_MERGE_PATCH = "application/merge-patch+json"
 _APPLY_PATCH = "application/apply-patch+yaml"
 # An apply refuses unknown fields in any case. Validation would only parse the body a second time, to
 # look for duplicate keys, which ours cannot have.
 _APPLY = f"?fieldManager={FIELD_MANAGER}&force=true&fieldValidation=Ignore"
+_UPDATE = f"?fieldManager={FIELD_MANAGER}"
+_SELF_REVIEWS = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
+_ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 T = TypeVar("T")
 
@@ -38,15 +45,6 @@ class _Partial(msgspec.Struct, gc=False):
     metadata: Metadata
 
 
-class _Cursor(msgspec.Struct):
-    token: str = msgspec.field(default="", name="continue")
-
-
-class _Page(msgspec.Struct):
-    metadata: _Cursor
-    items: list[_Partial] | None = None
-
-
 class Client:
     """Safe to share among threads. Every call has a deadline, and raises `GitopsError` when it fails:
     an `ApiError` when the server refused it, an `UnreachableError` when there is no talking to the server.
@@ -57,12 +55,41 @@ class Client:
         self.discovery = Discovery(transport)
         self.server = transport.session.server
         self.default_namespace = transport.session.namespace
+        self._owns_pool = True
+        self._user: str | None = None
+        self._guarded = True
+        self._seconds = REQUEST_SECONDS
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._transport.close()
+        if self._owns_pool:
+            self._transport.close()
+
+    @property
+    def guard(self) -> Callable[[], None] | None:
+        """Called before every attempt of a real write, by all clients of this pool. It raises to stop it."""
+        return self._transport.guard
+
+    @guard.setter
+    def guard(self, check: Callable[[], None] | None) -> None:
+        self._transport.guard = check
+
+    def acting_as(self, user: str) -> Self:
+        """A client with the rights of `user` alone. It shares the pool, the guard and discovery."""
+        # The server takes a blank name for no impersonation at all.
+        if not user or user != user.strip() or not (user.isascii() and user.isprintable()):
+            raise GitopsError(f"cannot act as {user!r}: that is not a user's name")
+        other = self._sibling()
+        other._user = user
+        return other
+
+    def within(self, seconds: float, *, guarded: bool = True) -> Self:
+        """A client whose requests give up after `seconds`. Only a Lease has reason not to be `guarded`."""
+        other = self._sibling()
+        other._seconds, other._guarded = seconds, guarded
+        return other
 
     def get(self, resource: Resource, namespace: str, name: str) -> Body | None:
         """The whole object; None when there is none."""
@@ -71,30 +98,35 @@ class Client:
     def get_as(self, shape: type[T], resource: Resource, namespace: str, name: str) -> T | None:
         """The fields of an object that `shape`, a msgspec type, names; None when there is no such object."""
         try:
-            answer = self._transport.request("GET", resource.path(namespace, name), secret=resource.is_secret)
+            return decode(self._read(resource, resource.path(namespace, name)), shape)
         except ApiError as error:
             if error.code == HTTPStatus.NOT_FOUND:
                 return None
             raise
-        return decode(answer.data, shape)
 
     def list_metadata(
         self, resource: Resource, namespace: str = "", *, labels: str = ""
     ) -> Iterator[Metadata]:
         """The objects that match the selector `labels`, page by page. No namespace means all of them."""
-        token = ""
-        while True:
-            query = urlencode({"limit": PAGE_SIZE, "labelSelector": labels, "continue": token})
-            answer = self._transport.request(
-                "GET",
-                f"{resource.path(namespace)}?{query}",
-                accept=_METADATA_LIST_ONLY,
-                secret=resource.is_secret,
-            )
-            page = decode(answer.data, _Page)
-            yield from (item.metadata for item in page.items or ())
-            if not (token := page.metadata.token):
-                return
+        items = each_item(
+            lambda query: self._read(resource, resource.path(namespace) + query, _METADATA_LIST_ONLY),
+            _Partial,
+            lambda item: (item.metadata.namespace, item.metadata.name),
+            labels=labels,
+            page_size=PAGE_SIZE,
+        )
+        return (item.metadata for item in items)
+
+    def list_objects(self, resource: Resource, namespace: str = "", *, labels: str = "") -> Iterator[Body]:
+        """As `list_metadata`, but whole objects."""
+        items = each_item(
+            lambda query: self._read(resource, resource.path(namespace) + query),
+            dict,
+            lambda item: (item["metadata"].get("namespace", ""), item["metadata"]["name"]),
+            labels=labels,
+            page_size=OBJECT_PAGE_SIZE,
+        )
+        return ({"apiVersion": resource.api_version, "kind": resource.kind, **item} for item in items)
 
     def apply(
         self,
@@ -110,44 +142,168 @@ class Client:
 
         With `secret`, as for any Secret, an error quotes no value of the object.
         """
-        path = resource.path(namespace, name) + _APPLY + ("&dryRun=All" if dry_run else "")
+        path = resource.path(namespace, name)
+        answer = self._apply(resource, path, payload, accept=_METADATA_ONLY, dry_run=dry_run, secret=secret)
+        return Applied(answer.code == HTTPStatus.CREATED, _metadata(answer))
+
+    def predict(
+        self, resource: Resource, namespace: str, name: str, payload: bytes, *, secret: bool = False
+    ) -> Body:
+        """The whole object as `apply` would leave it. Writes nothing."""
+        path = resource.path(namespace, name)
+        return _body(self._apply(resource, path, payload, accept=JSON, dry_run=True, secret=secret))
+
+    def predict_replace(self, resource: Resource, body: Body, *, secret: bool = False) -> Body:
+        """The whole object as `replace` would leave it. Writes nothing."""
+        path = _path_of(resource, body) + _UPDATE
+        return _body(
+            self._write("PUT", resource, path, encode(body), accept=JSON, dry_run=True, secret=secret)
+        )
+
+    def check_create(
+        self, resource: Resource, namespace: str, payload: bytes, *, secret: bool = False
+    ) -> None:
+        """Raises unless the object could be created, were its name free. Writes nothing."""
+        path = f"{resource.path(namespace)}{_UPDATE}&fieldValidation=Strict"
+        try:
+            self._write("POST", resource, path, payload, dry_run=True, secret=secret)
+        except ApiError as error:
+            # The name is looked at last, after validation and admission.
+            if (error.code, error.reason) != (HTTPStatus.CONFLICT, "AlreadyExists"):
+                raise
+
+    def create(self, resource: Resource, body: Body) -> Metadata:
+        """Fails with 409 when the object exists, as it does if a first answer was lost on the way."""
+        path = resource.path(body["metadata"].get("namespace", ""))
+        return _metadata(self._write("POST", resource, path, encode(body)))
+
+    def replace(self, resource: Resource, body: Body) -> Metadata:
+        """Fails with 409 unless the object still has the resourceVersion that `body` gives."""
+        return _metadata(self._write("PUT", resource, _path_of(resource, body), encode(body)))
+
+    def merge(self, resource: Resource, patch: Body, *, secret: bool = False) -> Metadata:
+        """A JSON merge patch of the object that it names. A resourceVersion in it is a precondition."""
+        path = _path_of(resource, patch) + _UPDATE
+        return _metadata(
+            self._write("PATCH", resource, path, encode(patch), content_type=_MERGE_PATCH, secret=secret)
+        )
+
+    def delete(self, resource: Resource, target: Metadata, *, exact: bool = False) -> None:
+        """Delete the very object that was seen, and what it owns: one made since under its name fails
+        with 409. With `exact`, so does one that has changed since.
+        """
+        preconditions = {"uid": target.uid} | ({"resourceVersion": target.resource_version} if exact else {})
+        options = encode({"preconditions": preconditions, "propagationPolicy": "Background"})
+        try:
+            self._write(
+                "DELETE", resource, resource.path(target.namespace, target.name), options, accept=JSON
+            )
+        except ApiError as error:
+            if error.code != HTTPStatus.NOT_FOUND:
+                raise
+
+    def whoami(self) -> str:
+        """The user that the server takes us for; empty when it does not say."""
+        try:
+            return str(mapping_at(self._review(_SELF_REVIEWS, {}), "userInfo").get("username", ""))
+        except GitopsError:
+            return ""
+
+    def can(self, verb: str, resource: Resource, namespace: str = "", name: str = "") -> bool:
+        """Whether we are authorised. No namespace means all of them, and no name any object."""
+        wish = {
+            "verb": verb,
+            "group": split_api_version(resource.api_version)[0],
+            "resource": resource.plural,
+            "namespace": namespace if resource.namespaced else "",
+            "name": name,
+        }
+        if resource == NAMESPACES:
+            wish["namespace"] = name  # A Namespace counts as being inside itself.
+        return self._review(_ACCESS_REVIEWS, {"spec": {"resourceAttributes": wish}}).get("allowed") is True
+
+    def _sibling(self) -> Self:
+        other = copy.copy(self)
+        other._owns_pool = False
+        return other
+
+    def _review(self, path: str, question: Body) -> Body:
+        answer = self._transport.request(
+            "POST", path, body=encode(question), seconds=self._seconds, as_user=self._user
+        )
+        return mapping_at(_body(answer), "status")
+
+    def _read(self, resource: Resource, path: str, accept: str = JSON) -> bytes:
+        return self._transport.request(
+            "GET", path, accept=accept, secret=resource.is_secret, seconds=self._seconds, as_user=self._user
+        ).data
+
+    def _apply(
+        self, resource: Resource, path: str, payload: bytes, *, accept: str, dry_run: bool, secret: bool
+    ) -> Answer:
         attempts = APPLY_CONFLICT_ATTEMPTS
         while True:
             try:
-                return self._write("PATCH", path, payload, _APPLY_PATCH, secret=secret or resource.is_secret)
+                return self._write(
+                    "PATCH",
+                    resource,
+                    path + _APPLY,
+                    payload,
+                    content_type=_APPLY_PATCH,
+                    accept=accept,
+                    dry_run=dry_run,
+                    secret=secret,
+                )
             except ApiError as error:
                 # Two writers that create one object at once, or update one quota, conflict for a moment.
                 attempts -= 1
                 if error.code != HTTPStatus.CONFLICT or not attempts:
                     raise
 
-    def create(self, resource: Resource, body: Body) -> Metadata:
-        """Fails with 409 when the object exists, as it does if a first answer was lost on the way."""
-        path = resource.path(body["metadata"].get("namespace", ""))
-        return self._write("POST", path, encode(body), JSON, secret=resource.is_secret).metadata
-
-    def replace(self, resource: Resource, body: Body) -> Metadata:
-        """Fails with 409 unless the object still has the resourceVersion that `body` gives."""
-        path = resource.path(body["metadata"].get("namespace", ""), body["metadata"]["name"])
-        return self._write("PUT", path, encode(body), JSON, secret=resource.is_secret).metadata
-
-    def delete(self, resource: Resource, target: Metadata) -> None:
-        """Delete the very object that was seen: one made since under its name fails with 409."""
-        options = encode({"preconditions": {"uid": target.uid}})
-        path = resource.path(target.namespace, target.name)
-        try:
-            self._transport.request("DELETE", path, body=options, secret=resource.is_secret)
-        except ApiError as error:
-            if error.code != HTTPStatus.NOT_FOUND:
-                raise
-
-    def _write(self, method: str, path: str, body: bytes, content_type: str, *, secret: bool) -> Applied:
-        answer = self._transport.request(
-            method, path, body=body, content_type=content_type, accept=_METADATA_ONLY, secret=secret
+    def _write(
+        self,
+        method: str,
+        resource: Resource,
+        path: str,
+        body: bytes,
+        *,
+        content_type: str = JSON,
+        accept: str = _METADATA_ONLY,
+        dry_run: bool = False,
+        secret: bool = False,
+    ) -> Answer:
+        if dry_run:
+            path += "&dryRun=All" if "?" in path else "?dryRun=All"
+        return self._transport.request(
+            method,
+            path,
+            body=body,
+            content_type=content_type,
+            accept=accept,
+            secret=secret or resource.is_secret,
+            seconds=self._seconds,
+            as_user=self._user,
+            guarded=self._guarded and not dry_run,
         )
-        return Applied(answer.code == HTTPStatus.CREATED, decode(answer.data, _Partial).metadata)
 
 
 def connect(*, kubeconfig: str | None = None, context: str | None = None) -> Client:
     """A client for the kubeconfig's cluster, or else the one that this pod runs in. Sends no request yet."""
     return Client(Transport(lambda: log_in(kubeconfig=kubeconfig, context=context)))
+
+
+def connect_with(kubeconfig: bytes, *, name: str) -> Client:
+    """A client from the text of a kubeconfig that is not trusted with this machine. Errors call it `name`."""
+    return Client(Transport(lambda: log_in_with(kubeconfig, name=name)))
+
+
+def _path_of(resource: Resource, body: Body) -> str:
+    return resource.path(body["metadata"].get("namespace", ""), body["metadata"]["name"])
+
+
+def _metadata(answer: Answer) -> Metadata:
+    return decode(answer.data, _Partial).metadata
+
+
+def _body(answer: Answer) -> Body:
+    return decode(answer.data, dict)

@@ -6,54 +6,23 @@ The library is imported on first use, as that takes longer than the rest of our 
 import importlib
 import ipaddress
 import os
+import tempfile
 import threading
-import time
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import Any, TypeVar
+from contextlib import ExitStack
+from typing import Any
 from urllib.parse import quote, urlsplit
 
-import urllib3
-
 from gitops.cluster.errors import UnreachableError
+from gitops.cluster.foreign_kubeconfig import vetted
+from gitops.cluster.kubeconfig_files import kubeconfig_files
+from gitops.cluster.session import CONNECTIONS as CONNECTIONS
+from gitops.cluster.session import Session, in_time
+from gitops.cluster.tls import AUTHORITY_DATA, CERTIFICATE_DATA, KEY_DATA, tls_context
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import Body
 
-CONNECTIONS = 24
-# Long enough for a person to finish a login that a credential plugin opened in a browser.
-LOGIN_SECONDS = 120.0
-# Asking the library for its token costs more than a request, and tokens rotate minutes before they expire.
-TOKEN_RECHECK_SECONDS = 10.0
-
-T = TypeVar("T")
-
-
-class Session:
-    """One reading of the credentials: a pool of connections, and the headers that say who we are."""
-
-    def __init__(self, settings: Any, *, namespace: str, impersonation: list[tuple[str, str]]) -> None:
-        from kubernetes.client.rest import RESTClientObject
-
-        settings.connection_pool_maxsize = CONNECTIONS
-        address = urlsplit(settings.host)
-        self.server = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
-        self.namespace = namespace
-        manager = RESTClientObject(settings).pool_manager
-        self.pool: urllib3.HTTPConnectionPool = manager.connection_from_url(self.server)
-        forwarded = isinstance(manager, urllib3.ProxyManager) and address.scheme == "http"
-        self.prefix = self.server if forwarded else address.path
-        self._settings = settings
-        self._impersonation = impersonation
-        self._headers: list[tuple[str, str]] = []
-        self._recheck_at = 0.0
-        self._lock = threading.Lock()
-
-    def headers(self) -> list[tuple[str, str]]:
-        with self._lock:
-            if time.monotonic() >= self._recheck_at:
-                token = _in_time(self._settings.auth_settings).get("BearerToken", {}).get("value")
-                self._headers = [*([("Authorization", token.strip())] if token else []), *self._impersonation]
-                self._recheck_at = time.monotonic() + TOKEN_RECHECK_SECONDS
-            return self._headers
+# The library remembers its temporary files for the whole process.
+_PLUGIN_FILES = threading.Lock()
 
 
 def preload() -> None:
@@ -63,12 +32,9 @@ def preload() -> None:
 
 def log_in(*, kubeconfig: str | None, context: str | None) -> Session:
     """Read `kubeconfig`, else $KUBECONFIG, else ~/.kube/config, else the pod's service account."""
-    named = kubeconfig or os.environ.get("KUBECONFIG")
-    candidates = [os.path.expanduser(path) for path in (named or "~/.kube/config").split(os.pathsep) if path]
-    files = [path for path in candidates if os.path.exists(path)]
-    if files:
-        return _in_time(lambda: _from_kubeconfig(os.pathsep.join(files), context))
-    if named:
+    if files := kubeconfig_files(kubeconfig):
+        return in_time(lambda: _from_kubeconfig(os.pathsep.join(files), context))
+    if named := kubeconfig or os.environ.get("KUBECONFIG"):
         raise GitopsError(f"the kubeconfig {named} does not exist")
     if context is None and os.environ.get("KUBERNETES_SERVICE_HOST"):
         return _from_service_account()
@@ -77,12 +43,22 @@ def log_in(*, kubeconfig: str | None, context: str | None) -> Session:
     )
 
 
-def _from_kubeconfig(files: str, context: str | None) -> Session:
-    from kubernetes.client import Configuration
-    from kubernetes.config.config_exception import ConfigException
-    from kubernetes.config.kube_config import KubeConfigLoader, KubeConfigMerger
+def log_in_with(kubeconfig: bytes, *, name: str) -> Session:
+    """Read a kubeconfig that may run nothing and read no file."""
+    subject = f"the kubeconfig {name}"
+    config = vetted(kubeconfig, subject)
+    try:
+        return _open(config, config["current-context"], subject, label=f"the cluster of {subject}")
+    except GitopsError:
+        raise
+    except Exception:  # The libraries' errors quote what they refuse.
+        raise GitopsError(f"{subject} is not valid") from None
 
-    settings = Configuration()
+
+def _from_kubeconfig(files: str, context: str | None) -> Session:
+    from kubernetes.config.config_exception import ConfigException
+    from kubernetes.config.kube_config import KubeConfigMerger
+
     try:
         merged = KubeConfigMerger(files)
         # As in kubectl, the first file that names a context decides. The library would take the last.
@@ -91,30 +67,64 @@ def _from_kubeconfig(files: str, context: str | None) -> Session:
         if chosen not in [entry["name"] for entry in merged.config.value["contexts"]]:
             cause = f"has no context {chosen!r}" if chosen else "has no current context"
             raise GitopsError(f"the kubeconfig {files} {cause}", hint="choose one with --context")
-        loader = KubeConfigLoader(
-            merged.config, active_context=chosen, config_base_path=None, config_persister=merged.save_changes
-        )
-        loader.load_and_set(settings)
-        names = loader.current_context["context"]
-        users = (entry.value for entry in merged.config.value["users"])
-        user = next((entry["user"] for entry in users if entry["name"] == names.get("user")), None) or {}
-        # Without a server, the library would try http://localhost.
-        if urlsplit(getattr(loader, "host", "")).scheme not in ("http", "https"):
-            raise GitopsError(f"the context {chosen!r} of {files} names no http(s) server")
-        # The library logs a plugin's failure, and would go on anonymously.
-        if "exec" in user and not settings.api_key and not settings.cert_file:
-            raise UnreachableError(f"the credential plugin of the context {chosen!r} gave no credentials")
-        if not hasattr(loader, "proxy") and _is_loopback(settings.host):
-            settings.proxy = None
-        return Session(
-            settings, namespace=names.get("namespace") or "default", impersonation=_acting_as(user)
-        )
+        subject = f"the context {chosen!r} of {files}"
+        return _open(merged.config.value, chosen, subject, config_persister=merged.save_changes)
     except GitopsError:
         raise
     except (ConfigException, OSError) as error:
         raise GitopsError(f"cannot use the kubeconfig {files}: {_before_any_quotation(error)}") from None
     except Exception:  # The library checks no types, and its parser's errors quote the file.
         raise GitopsError(f"{files} is not a valid kubeconfig") from None
+
+
+def _open(config: Body, context: Any, subject: str, *, label: str | None = None, **options: Any) -> Session:
+    """The library would write inline certificates and keys to files, so it is not shown them."""
+    from kubernetes.client import Configuration
+    from kubernetes.config.kube_config import KubeConfigLoader
+
+    names = _entry(config, "context", context)
+    cluster, user = _entry(config, "cluster", names.get("cluster")), _entry(config, "user", names.get("user"))
+    # Without a server, the library would try http://localhost.
+    scheme = urlsplit(cluster.get("server", "")).scheme
+    if scheme not in ("http", "https"):
+        raise GitopsError(f"{subject} names no http(s) server")
+    shown = _without(config, "user", CERTIFICATE_DATA, KEY_DATA)
+    settings = Configuration()
+    with ExitStack() as stack:
+        if "exec" in user:  # A plugin may ask for the authority, and may answer with a key.
+            stack.enter_context(_PLUGIN_FILES)
+            options["temp_file_path"] = stack.enter_context(tempfile.TemporaryDirectory())
+        else:
+            shown = _without(shown, "cluster", AUTHORITY_DATA)
+        KubeConfigLoader(shown, active_context=context, config_base_path=None, **options).load_and_set(
+            settings
+        )
+        tls = tls_context(settings, cluster, user, subject) if scheme == "https" else None
+    # The library logs a plugin's failure, and would go on anonymously.
+    if "exec" in user and not (settings.api_key or settings.cert_file or user.get(CERTIFICATE_DATA)):
+        raise UnreachableError(f"the credential plugin of the context {context!r} gave no credentials")
+    if "proxy-url" not in cluster and _is_loopback(settings.host):
+        settings.proxy = None
+    namespace = names.get("namespace") or "default"
+    return Session(settings, namespace=namespace, impersonation=_acting_as(user), tls=tls, label=label)
+
+
+def _entry(config: Body, kind: str, name: str | None) -> Body:
+    """The library wraps the entries of merged files, to remember which file each came from."""
+    entries = (getattr(entry, "value", entry) for entry in config[f"{kind}s"])
+    return next((entry[kind] for entry in entries if entry["name"] == name), None) or {}
+
+
+def _without(config: Body, kind: str, *keys: str) -> Body:
+    """A copy, because the library saves the original when it renews a token."""
+    from kubernetes.config.kube_config import ConfigNode
+
+    entries = []
+    for entry in config[f"{kind}s"]:
+        plain = getattr(entry, "value", entry)
+        fields = {key: value for key, value in (plain.get(kind) or {}).items() if key not in keys}
+        entries.append(ConfigNode(kind, {**plain, kind: fields}, getattr(entry, "path", None)))
+    return {**config, f"{kind}s": entries}
 
 
 def _from_service_account() -> Session:
@@ -127,7 +137,7 @@ def _from_service_account() -> Session:
         load_incluster_config(settings)
     except (ConfigException, OSError) as error:
         raise GitopsError(f"cannot use the pod's service account: {error}") from None
-    return Session(settings, namespace="default", impersonation=[])
+    return Session(settings, namespace="default")
 
 
 def _before_any_quotation(error: Exception) -> str:
@@ -141,6 +151,8 @@ def _acting_as(user: dict[str, Any]) -> list[tuple[str, str]]:
     headers += [("Impersonate-Group", group) for group in user.get("as-groups") or ()]
     for key, values in (user.get("as-user-extra") or {}).items():
         headers += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in values]
+    if not all(value.isascii() and value.isprintable() for _, value in headers if value):
+        raise ValueError("not fit for a header")
     return [(name, value) for name, value in headers if value]
 
 
@@ -151,24 +163,3 @@ def _is_loopback(server: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def _in_time(work: Callable[[], T]) -> T:
-    """The library runs credential plugins with no deadline."""
-    result: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(work())
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=run, name="log-in", daemon=True).start()
-    try:
-        return result.result(LOGIN_SECONDS)
-    except GitopsError:
-        raise
-    except TimeoutError:
-        raise UnreachableError(f"the credential plugin gave no answer in {LOGIN_SECONDS:.0f} s") from None
-    except Exception as error:
-        raise UnreachableError(f"cannot renew the credentials ({type(error).__name__})") from None

@@ -5,6 +5,7 @@ from http import HTTPStatus
 
 import msgspec
 
+from gitops.cluster.immutability import only_immutable_fields
 from gitops.manifest.errors import GitopsError
 
 MAX_MESSAGE_LENGTH = 600
@@ -42,6 +43,7 @@ class Status(msgspec.Struct):
     """The body of a refusal."""
 
     message: str = ""
+    reason: str = ""
     details: Details = msgspec.field(default_factory=Details)
 
 
@@ -50,7 +52,10 @@ class UnreachableError(GitopsError):
 
 
 class ApiError(GitopsError):
-    """The server refused one request. With `secret`, the request or its answer may hold a Secret's values."""
+    """The server refused one request. With `secret`, the request or its answer may hold a Secret's values.
+
+    `immutable` says that nothing is wrong but a change to fields that only a new object can have.
+    """
 
     def __init__(self, code: int, answer: bytes, *, secret: bool) -> None:
         try:
@@ -58,6 +63,8 @@ class ApiError(GitopsError):
         except (msgspec.DecodeError, UnicodeDecodeError):
             status = Status()  # A proxy's page, or the server's plain "404 page not found".
         self.code = code
+        self.reason = status.reason if status.reason.isalpha() else ""
+        self.immutable = code == HTTPStatus.UNPROCESSABLE_ENTITY and only_immutable_fields(answer)
         self.causes = status.details.causes
         lacks_namespace = code == HTTPStatus.NOT_FOUND and status.details.kind == "namespaces"
         self.missing_namespace = status.details.name if lacks_namespace else None

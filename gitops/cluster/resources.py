@@ -34,6 +34,10 @@ def group_path(api_version: str) -> str:
     return f"/apis/{_segment(group)}/{_segment(version)}" if slash else f"/api/{_segment(group)}"
 
 
+def versions_path(group: str) -> str:
+    return f"/apis/{_segment(group)}"
+
+
 def defined_by(definition: Body) -> list[Resource]:
     """What a CustomResourceDefinition serves. Nothing when it is malformed, which the server will say."""
     try:

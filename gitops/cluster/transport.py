@@ -14,8 +14,8 @@ import urllib3
 from urllib3 import exceptions
 
 from gitops import __version__
-from gitops.cluster.credentials import Session
 from gitops.cluster.errors import ApiError, UnreachableError
+from gitops.cluster.session import Session
 from gitops.manifest.errors import GitopsError
 
 JSON = "application/json"
@@ -41,6 +41,7 @@ class Transport:
         self._login_lock = threading.Lock()
         self._has_answered = False
         self.session = log_in()
+        self.guard: Callable[[], None] | None = None
 
     def request(
         self,
@@ -53,8 +54,13 @@ class Transport:
         secret: bool = False,
         seconds: float = REQUEST_SECONDS,
         attempts: int = ATTEMPTS,
+        as_user: str | None = None,
+        guarded: bool = False,
     ) -> Answer:
-        """The server's 2xx answer, within `seconds`. Being told to slow down uses up no attempt."""
+        """The server's 2xx answer, within `seconds`. Being told to slow down uses up no attempt.
+
+        A `guarded` request asks `guard` each time before it is sent.
+        """
         deadline = time.monotonic() + seconds
         headers = {"Accept": accept, "User-Agent": f"gitops/{__version__}"}
         if body is not None:
@@ -64,7 +70,7 @@ class Transport:
             pause = FIRST_PAUSE_SECONDS * 2 ** min(attempt - 1, ATTEMPTS) * random.uniform(0.75, 1.25)
             last = attempt >= attempts
             try:
-                response = self._send_logged_in(method, path, body, headers, deadline)
+                response = self._send_logged_in(method, path, body, headers, deadline, as_user, guarded)
             except (exceptions.HTTPError, OSError) as error:
                 failure = self._explain(error)
                 last = last or not self._may_pass(error)
@@ -88,12 +94,21 @@ class Transport:
         self.session.pool.close()
 
     def _send_logged_in(
-        self, method: str, path: str, body: bytes | None, headers: dict[str, str], deadline: float
+        self,
+        method: str,
+        path: str,
+        body: bytes | None,
+        headers: dict[str, str],
+        deadline: float,
+        as_user: str | None,
+        guarded: bool,
     ) -> urllib3.BaseHTTPResponse:
         """After a 401, reads the credentials again: a token file or a certificate may have been renewed."""
         for renewed in (False, True):
             session = self.session
-            all_headers = urllib3.HTTPHeaderDict([*headers.items(), *session.headers()])
+            all_headers = urllib3.HTTPHeaderDict([*headers.items(), *session.headers(as_user)])
+            if guarded and (guard := self.guard):
+                guard()
             left = max(deadline - time.monotonic(), 1.0)
             response = session.pool.urlopen(
                 method,
@@ -109,14 +124,14 @@ class Transport:
                 return response
             if not renewed:
                 self._renew(session)
-        raise UnreachableError(f"the cluster at {session.server} refused the credentials")
+        raise UnreachableError(f"{session.label} refused the credentials")
 
     def _renew(self, stale: Session) -> None:
         with self._login_lock:
             if self.session is stale:
                 session = self._log_in()
                 if session.server != stale.server:
-                    raise UnreachableError(f"the kubeconfig no longer names the cluster at {stale.server}")
+                    raise UnreachableError(f"the kubeconfig no longer names {stale.label}")
                 self.session = session
 
     def _may_pass(self, error: Exception) -> bool:
@@ -131,7 +146,7 @@ class Transport:
             return GitopsError("the server did not answer in time")
         reason = _root_cause(error)
         words = getattr(reason, "verify_message", None) or getattr(reason, "strerror", None) or reason
-        return UnreachableError(f"cannot reach the cluster at {self.session.server}: {words}")
+        return UnreachableError(f"cannot reach {self.session.label}: {words}")
 
 
 def _root_cause(error: BaseException) -> BaseException:

@@ -16,8 +16,16 @@ _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _ENCODER = msgspec.json.Encoder(order="deterministic")
 
 
+class ManagedFields(msgspec.Struct, gc=False):
+    """Who owns some of an object's fields, without the bulky list of them."""
+
+    manager: str = ""
+    operation: str = ""
+    subresource: str = ""
+
+
 class Metadata(msgspec.Struct, rename="camel", gc=False):
-    """The part of an object's metadata that we use. Decoding skips the rest, the bulky managedFields too."""
+    """The part of an object's metadata that we use. Decoding skips the rest."""
 
     name: str = ""
     namespace: str = ""
@@ -27,6 +35,7 @@ class Metadata(msgspec.Struct, rename="camel", gc=False):
     labels: dict[str, str] | None = None
     annotations: dict[str, str] | None = None
     deletion_timestamp: str | None = None
+    managed_fields: list[ManagedFields] | None = None
 
 
 def encode(body: Body) -> bytes:

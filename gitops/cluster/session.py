@@ -1,0 +1,87 @@
+"""One reading of the credentials: a pool of connections, and the headers that say who we are."""
+
+import ssl
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import urllib3
+
+from gitops.cluster.errors import UnreachableError
+from gitops.manifest.errors import GitopsError
+
+CONNECTIONS = 24
+# Long enough for a person to finish a login that a credential plugin opened in a browser.
+LOGIN_SECONDS = 120.0
+# Asking the library for its token costs more than a request, and tokens rotate minutes before they expire.
+TOKEN_RECHECK_SECONDS = 10.0
+
+T = TypeVar("T")
+
+
+class Session:
+    """`settings` is the library's Configuration. `tls` stands in for the files that it names."""
+
+    def __init__(
+        self,
+        settings: Any,
+        *,
+        namespace: str,
+        impersonation: Sequence[tuple[str, str]] = (),
+        tls: ssl.SSLContext | None = None,
+        label: str | None = None,
+    ) -> None:
+        from kubernetes.client.rest import RESTClientObject
+
+        settings.connection_pool_maxsize = CONNECTIONS
+        address = urlsplit(settings.host)
+        self.server = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
+        self.label = label or f"the cluster at {self.server}"
+        self.namespace = namespace
+        manager = RESTClientObject(settings).pool_manager
+        instead = {"ssl_context": tls, "ca_certs": None, "cert_file": None, "key_file": None} if tls else None
+        self.pool: urllib3.HTTPConnectionPool = manager.connection_from_url(self.server, instead)
+        forwarded = isinstance(manager, urllib3.ProxyManager) and address.scheme == "http"
+        self.prefix = self.server if forwarded else address.path
+        self._settings = settings
+        self._impersonation = impersonation
+        self._authorization: list[tuple[str, str]] = []
+        self._recheck_at = 0.0
+        self._lock = threading.Lock()
+
+    def headers(self, as_user: str | None = None) -> list[tuple[str, str]]:
+        """`as_user` takes the place of the kubeconfig's own impersonation."""
+        with self._lock:
+            if time.monotonic() >= self._recheck_at:
+                token = in_time(self._settings.auth_settings).get("BearerToken", {}).get("value", "").strip()
+                # http.client would refuse it too, in words that quote it.
+                if not (token.isascii() and token.isprintable()):
+                    raise UnreachableError(f"the token for {self.label} has characters that no token has")
+                self._authorization = [("Authorization", token)] if token else []
+                self._recheck_at = time.monotonic() + TOKEN_RECHECK_SECONDS
+        acting = self._impersonation if as_user is None else [("Impersonate-User", as_user)]
+        return [*self._authorization, *acting]
+
+
+def in_time(work: Callable[[], T]) -> T:
+    """The library runs credential plugins with no deadline."""
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, name="log-in", daemon=True).start()
+    try:
+        return result.result(LOGIN_SECONDS)
+    except GitopsError:
+        raise
+    except TimeoutError:
+        raise UnreachableError(f"the credential plugin gave no answer in {LOGIN_SECONDS:.0f} s") from None
+    except Exception as error:
+        raise UnreachableError(f"cannot renew the credentials ({type(error).__name__})") from None
