@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gitops.diff.fields import ABSENT, FieldChange, field_changes, same
 from gitops.diff.json_patch import Operation, json_patch
-from gitops.diff.veil import Hidden, Veil, shown, without_former_names
+from gitops.diff.veil import Hidden, Veil, holds_mask, shown, without_former_names
 from gitops.manifest.objects import Body, ObjectId, without_hash
 from gitops.manifest.redaction import REDACTED
 
@@ -119,7 +119,10 @@ def _shown_change(change: FieldChange, *, hides_old: bool) -> FieldChange:
     def show(value: Any, *, hidden: bool) -> Any:
         return value if value is ABSENT else shown(Hidden(value) if hidden else value)
 
-    return FieldChange(path, show(before, hidden=secret or hides_old), show(after, hidden=secret))
+    newly_encrypted = holds_mask(after) and not holds_mask(before)
+    return FieldChange(
+        path, show(before, hidden=secret or hides_old or newly_encrypted), show(after, hidden=secret)
+    )
 
 
 def _differ_in_the_open(before: Any, after: Any) -> bool:

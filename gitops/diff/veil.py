@@ -96,9 +96,29 @@ def shown(value: Any) -> Any:
 def is_unknowable(before: Any, after: Any) -> bool:
     """Whether two values differ only in what could not be decrypted."""
     before, after = _bare(before), _bare(after)
-    if not isinstance(before, str) or not isinstance(after, str):
+    return _could_be(before, after) or _could_be(after, before)
+
+
+def holds_mask(value: Any) -> bool:
+    return isinstance(value, str) and MASK in value
+
+
+def _could_be(masked: Any, other: Any) -> bool:
+    """Whether some plaintext in place of each mask would give `other`."""
+    if not holds_mask(masked) or not isinstance(other, str | int | float):
         return False
-    return TAGGED_MASK.sub(MASK, before) == TAGGED_MASK.sub(MASK, after)
+    first, *middle, last = TAGGED_MASK.split(masked)
+    if holds_mask(other):
+        return TAGGED_MASK.split(str(other)) == [first, *middle, last]
+    rest = str(other)
+    if not rest.startswith(first):
+        return False
+    rest = rest.removeprefix(first)
+    for part in filter(None, middle):
+        _, found, rest = rest.partition(part)
+        if not found:
+            return False
+    return rest.endswith(last)
 
 
 def _bare(value: Any) -> Any:

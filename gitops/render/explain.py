@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body, FieldPath, Manifest, clone
-from gitops.manifest.redaction import MASK
+from gitops.manifest.redaction import MASK, Redactor
 from gitops.manifest.yaml import read_documents, settle
 from gitops.render.field_lookup import ABSENT, look_up
 from gitops.render.pipeline import SUBSTITUTION
 from gitops.render.repository import Repository
 from gitops.render.unit import Unit, field_location
-from gitops.render.variables import entries_of
+from gitops.render.variables import entries_of, plain_secrets
 from gitops.render.walk import Outcome
 from gitops.sops.ciphertext import CIPHERTEXT_MARK
 from gitops.substitute.template import variable_names
@@ -44,9 +44,10 @@ class _Change(NamedTuple):
 def explain(repository: Repository, outcome: Outcome, target: Manifest, field: str | None) -> list[Step]:
     """The steps that changed `field`. With no field: the one that declared the object, and every change."""
     snapshots = _snapshots(repository, outcome, target)
+    secrets = Redactor(plain_secrets(outcome.objects))
     steps = []
     for snapshot, path, before, after in _of_field(snapshots, field) if field else _of_object(snapshots):
-        value = _masked(after, path, is_secret=target.body.get("kind") == "Secret")
+        value = _masked(after, path, secrets, is_secret=target.body.get("kind") == "Secret")
         names = (
             variable_names(before) if snapshot.description == SUBSTITUTION and isinstance(before, str) else []
         )
@@ -150,10 +151,11 @@ def _counterpart(path: FieldPath, node: Any, written: Any) -> Iterator[str | int
             return
 
 
-def _masked(value: Any, path: FieldPath, *, is_secret: bool) -> Any:
+def _masked(value: Any, path: FieldPath, secrets: Redactor, *, is_secret: bool) -> Any:
     if isinstance(value, dict):
-        return {key: _masked(item, (*path, key), is_secret=is_secret) for key, item in value.items()}
+        return {key: _masked(item, (*path, key), secrets, is_secret=is_secret) for key, item in value.items()}
     if isinstance(value, list):
-        return [_masked(item, path, is_secret=is_secret) for item in value]
+        return [_masked(item, path, secrets, is_secret=is_secret) for item in value]
     hidden = is_secret and path[:1] in (("data",), ("stringData",))
-    return MASK if value is not ABSENT and (hidden or CIPHERTEXT_MARK in str(value)) else value
+    hidden = hidden or CIPHERTEXT_MARK in str(value) or (isinstance(value, str) and secrets.finds(value))
+    return MASK if hidden and value is not ABSENT else value

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from gitops.manifest.objects import ObjectId, mapping_at
-from gitops.manifest.redaction import Redactor
+from gitops.manifest.objects import Manifest, ObjectId, mapping_at
+from gitops.manifest.redaction import MASK, Redactor
 from gitops.manifest.yaml import source_text
 from gitops.render.catalog import Known
 from gitops.render.inputs import Inputs, MissingInputError
@@ -60,3 +60,14 @@ def secret_keys(known: Known) -> set[str]:
     """A plain ConfigMap has some too, when a secret was substituted or decrypted into it."""
     whole = known.encrypted or known.manifest.body.get("kind") == "Secret"
     return {key for key, value in entries_of(known).items() if whole or known.secrets.finds(value)}
+
+
+def plain_secrets(objects: list[Manifest]) -> set[str]:
+    """The values of Secrets, which a replacement may have copied. What objects are named after is public."""
+    secrets = (Known(manifest) for manifest in objects if manifest.body["kind"] == "Secret")
+    values = {value for known in secrets for value in entries_of(known).values() if MASK not in value}
+    if not values:
+        return values
+    names = " ".join(f"{manifest.id.namespace} {manifest.id.name}" for manifest in objects)
+    public = Redactor(values).found_in(names)
+    return {value for value in values if value.strip() not in public}

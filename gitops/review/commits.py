@@ -1,9 +1,9 @@
 """The working tree against a commit. Only units whose inputs differ are rendered twice."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from gitops.diff.objects import Pair, differences, not_compared
@@ -19,6 +19,7 @@ from gitops.render.repository import RenderCache, Repository
 from gitops.render.selecting import Request, UnknownUnitError, select
 from gitops.render.sources import ForeignSourceError
 from gitops.render.unit import Unit, UnitId
+from gitops.render.variables import plain_secrets
 from gitops.render.walk import Outcome, render_all, render_tree
 from gitops.review.comparison import Comparison, uncertain_names
 from gitops.source.commit import open_commit
@@ -88,14 +89,14 @@ def _committed(checkout: Checkout, base: str) -> Tree:
 
 def _pairs(old: list[Outcome], new: list[Outcome]) -> Iterator[tuple[Pair, Unit]]:
     before, after = _by_address(old), _by_address(new)
-    secrets: defaultdict[UnitId, set[str]] = defaultdict(set)
-    for outcome in (*old, *new):
-        secrets[outcome.unit.id] |= _secrets_of(outcome)
+    sides = [{outcome.unit.id: outcome for outcome in side} for side in (old, new)]
 
     @cache
     def veil(*units: UnitId) -> Veil:
         """Only its own units' secrets can reach an object. Elsewhere the same text is a coincidence."""
-        return Veil(Redactor(value for unit in units for value in secrets[unit]))
+        outcomes = [side[unit] for side in sides for unit in set(units) if unit in side]
+        secrets = (_secrets_of(outcome) | plain_secrets(outcome.objects) for outcome in outcomes)
+        return Veil(Redactor(chain.from_iterable(secrets)))
 
     for address, (unit, _) in (before | after).items():
         earlier, later = (side[address][1].body if address in side else None for side in (before, after))

@@ -288,3 +288,14 @@ def test_the_output_folder_holds_a_file_a_unit_and_spares_other_files(build, tmp
     result = build({"root/u.yaml": unit("mine", "./app")}, "--output-dir", "out", status=2)
     assert "was not written by this command" in result.stderr
     assert (tmp_path / "out/flux-system/mine.yaml").read_text() == "mine"
+
+
+def test_a_variable_file_can_be_one_that_a_shell_reads(build):
+    files = {
+        "root/units.yaml": unit("app", postBuild=variables_from(("ConfigMap", "elsewhere"))),
+        "app/x.yaml": config_map("x", text="<${A}|${B}|${C}>"),
+        "vars.env": "# comment\nexport A=\"one two\"\n\nB = 'x=y'\r\nC=it's\n",
+    }
+    assert (
+        build(files, "--var-file", "vars.env").objects["ConfigMap/x"]["data"]["text"] == "<one two|x=y|it's>"
+    )

@@ -123,3 +123,10 @@ def test_encrypted_values_are_compared_only_with_keys(diff, tool):
 
 def test_an_unknown_commit_is_an_error(diff):
     assert "has no commit 'nope'" in diff(FILES, {}, "--base", "nope", status=2).stderr
+
+
+def test_a_value_that_becomes_encrypted_is_not_compared(diff, tool):
+    plain = config_map("x", a="canary")
+    encrypted = AgeKey(tool).encrypt(plain, fields=SECRET_FIELDS)
+    result = diff({"root/x.yaml": plain}, {"root/x.yaml": encrypted}, "-o", "json", status=0)
+    assert verdicts(result) == {"ConfigMap/x": "not compared"}

@@ -99,3 +99,16 @@ def test_a_file_that_holds_a_secret_still_shows_its_other_lines(diff):
         return {"app/x.yaml": config_map("x", conf=f"password ${{WORD}}\nlevel {level}\n")}
 
     assert "+     level debug" in diff(with_keys(WORD="canary-1") | app("info"), app("debug"))
+
+
+def test_a_value_that_a_replacement_copies_from_a_secret(diff, git_repo, gitops):
+    files = {
+        "root/kustomization.yaml": "resources: [s.yaml, x.yaml]\nreplacements:\n"
+        "- source: {kind: Secret, fieldPath: stringData.word}\n"
+        "  targets: [{select: {kind: ConfigMap}, fieldPaths: [data.a]}]",
+        "root/s.yaml": secret("s", word="canary-1", user="grafana"),
+        "root/x.yaml": config_map("grafana", a="b"),
+    }
+    assert "ConfigMap/grafana changed" in diff(files, {"root/s.yaml": secret("s", word="canary-2")})
+    explained = gitops("explain", "ConfigMap/grafana", "--from", "root", cwd=git_repo.path)
+    assert ("data.a" in explained.stdout, "canary" in explained.stdout) == (True, False)

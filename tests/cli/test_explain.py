@@ -103,3 +103,12 @@ def test_a_misspelt_name_and_an_unset_field_are_errors(write_files, gitops):
     assert "did you mean 'Deployment/web'?" in gitops("explain", "Deployment/wbe", cwd=root).stderr
     result = gitops("explain", "Deployment/web", "spec.paused", cwd=root)
     assert (result.returncode, "no step sets spec.paused" in result.stderr) == (2, True)
+
+
+def test_a_field_that_a_patch_removes(write_files, gitops):
+    files = {
+        "kustomization.yaml": "resources: [x.yaml]\npatches: [{path: patch.yaml}]",
+        "x.yaml": config_map("x", a="1", b="2"),
+        "patch.yaml": config_map("x", a=None),
+    }
+    assert "data.a: (removed)" in gitops("explain", "ConfigMap/x", cwd=write_files(files)).stdout

@@ -127,3 +127,7 @@ def test_runaway_nesting_and_growth_are_refused():
         value_of("${A:=" * 5000 + "}" * 5000, A="a")
     with pytest.raises(GitopsError, match="more than the limit"):
         value_of("${A//a/" * 20 + "aa" + "}" * 20, A="a" * 100)
+
+
+def test_the_length_of_an_unset_variable_is_zero():
+    assert value_of("<${#GONE}>") == "<0>"
