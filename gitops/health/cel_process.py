@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
 
 _COMMAND = (sys.executable, "-P", str(Path(__file__).with_name("cel_program.py")))
@@ -45,14 +46,17 @@ class _Evaluator:
                 child.kill()
 
     def _exchange(self, request: bytes) -> bytes:
-        if self._child is None or self._child.poll() is not None:
+        if self._child and self._child.poll() is not None:
             self.stop()
-            pipe = subprocess.PIPE
-            self._child = subprocess.Popen(
-                _COMMAND, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
-            )
+        is_new = self._child is None
+        pipe = subprocess.PIPE
+        self._child = self._child or subprocess.Popen(
+            _COMMAND, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+        )
         questions, answers = self._child.stdin, self._child.stdout
         assert questions and answers
+        if is_new and not answers.readline():
+            raise GitopsError("the CEL evaluator did not start: check that cel-expr-python is installed")
         questions.write(request)
         questions.flush()
         return answers.readline()

@@ -56,6 +56,7 @@ def _serve() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the objects may be Secrets
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    print("ready", flush=True)
     for line in sys.stdin.buffer:
         signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
         print(json.dumps(_answer(*json.loads(line, parse_int=_number))), flush=True)

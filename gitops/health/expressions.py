@@ -97,7 +97,7 @@ def _run(name: str, text: str, variables: Body | None, declared: tuple[str, ...]
         key = absent[1] or absent[2]
         is_written = key and re.search(rf"""(?<![\w/-]){re.escape(key)}(?![\w/-])""", text)
         raise _AbsentFieldError(
-            f"{subject} reads {f'`{key}`' if is_written else 'something'} that is not set"
+            f"{subject} reads {f'`{key}`' if is_written else 'a field'}, which is not set"
         )
     raise GitopsError(f"{subject} {_cause(detail, 'cannot be evaluated on this object')}")
 
