@@ -67,6 +67,8 @@ class Folder(NamedTuple):
         parent, base = posixpath.split(posixpath.normpath(self._join(name)))
         entry = self.tree.find(parent)
         siblings = self.tree.names(entry.path) if entry and entry.is_folder else []
+        if base in siblings:
+            return GitopsError(f"{name} is neither a regular file nor a folder, nor a link to one")
         return GitopsError(
             f"no such file or folder: {without_credentials(name)}", hint=did_you_mean(base, siblings)
         )

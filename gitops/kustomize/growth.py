@@ -3,11 +3,9 @@
 from typing import Any
 
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.limits import MAX_BUILD_BYTES, MAX_COPIED_VALUES, MAX_YAML_DEPTH
+from gitops.manifest.limits import MAX_ADDED_VALUES, MAX_COPIED_VALUES, MAX_YAML_DEPTH
 from gitops.manifest.yaml import Spelt
 from gitops.manifest.yaml.spelling import CHARACTERS_A_VALUE
-
-MAX_ADDED_VALUES = MAX_BUILD_BYTES // CHARACTERS_A_VALUE
 
 
 def count_values(value: Any, depth: int = 0) -> int:

@@ -53,12 +53,13 @@ class SharedScalars:
         values = self._untyped_in(holder)
         return key in values and key in holder and values[key] is holder[key]
 
-    def quote_untyped(self, holder: _Holder, skip: Container[str] = ()) -> None:
+    def quote_untyped(self, holder: _Holder, skip: Container[str] = (), *, even_empty: bool = False) -> None:
         """Make strings of the untyped values of `holder` that look like something else."""
         for key in list(self._untyped_in(holder)) if self._untyped else ():
-            value = holder.get(key)
-            if key not in skip and self.is_untyped(holder, key) and type(value) is not str and text_of(value):
-                self.set(holder, key, text_of(value))
+            if key not in skip and self.is_untyped(holder, key) and type(holder[key]) is not str:
+                text = text_of(holder[key])
+                if text or even_empty:
+                    self.set(holder, key, text)
 
     def _untyped_in(self, holder: _Holder) -> dict[str, Any]:
         return self._untyped.get(id(holder), (holder, {}))[1]

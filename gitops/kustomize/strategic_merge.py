@@ -128,7 +128,7 @@ class _Merger:
             elif kind is list:
                 if shape and (inner := shape.field(key)) and inner.keys is not None:
                     held[key] = self._tidy_list(value, inner)
-            elif kind is Spelt and not value.text:
+            elif kind is Spelt and not value.text and not self._shared.is_untyped(held, key):
                 blank += (key,)
         for key in blank:
             del held[key]

@@ -61,7 +61,7 @@ class Variables:
             for holder, key in fields.sites(resource):
                 field = holder[key]
                 if type(field) is dict:
-                    resource.shared.quote_untyped(field)
+                    resource.shared.quote_untyped(field, even_empty=True)
                     for name, item in field.items():
                         resource.shared.set(field, name, _expanded(item, look_up))
                 elif type(field) is not list:

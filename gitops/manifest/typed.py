@@ -30,11 +30,24 @@ def decode(value: Any, record: type[T], locate: Callable[[Sequence[str | int]], 
         cause, _, where = str(error).partition(" - at ")
         path: FieldPath = tuple(name or int(index) for name, index in re.findall(r"\.(\w+)|\[(\d+)]", where))
         if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
-            hint = did_you_mean(unknown[1], _field_types(_type_at(record, path)))
+            hint = _nearest_field(unknown[1], _field_types(_type_at(record, path)))
             path = (*path, unknown[1])
             raise GitopsError(f"unknown field {path_text(path)}", location=locate(path), hint=hint) from None
         cause = _in_plain_words(cause)
-        raise GitopsError(f"{path_text(path)}: {cause}" if path else cause, location=locate(path)) from None
+        needs_quotes = re.fullmatch("expected text, got (a whole number|a number|true or false)", cause)
+        raise GitopsError(
+            f"{path_text(path)}: {cause}" if path else cause,
+            location=locate(path),
+            hint="put the value in quotes" if needs_quotes else None,
+        ) from None
+
+
+def _nearest_field(name: str, types: dict[str, Any]) -> str | None:
+    """A hint for a field that is written one level too high, or else misspelt."""
+    for parent, annotation in types.items():
+        if name in _field_types(annotation):
+            return f"did you mean '{parent}.{name}'?"
+    return did_you_mean(name, types)
 
 
 def _in_plain_words(cause: str) -> str:

@@ -97,3 +97,23 @@ def test_a_later_target_gets_what_an_earlier_one_made_of_the_source(agreed):
     """
     [body] = agreed(kustomization, {"r.yaml": "kind: A\nmetadata: {name: a}\nspec: {a: x, b: z}"})
     assert body["spec"] == {"a": "x/x", "b": "x/x"}
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "patches: [{patch: '{apiVersion: v1, kind: A, metadata: {name: a}}'}]",
+        "vars: [{name: V, objref: {apiVersion: v1, kind: A, name: a}}]",
+    ],
+)
+def test_an_empty_field_that_a_replacement_creates_outlives_later_steps(agreed, later):
+    base = """
+        resources: [r.yaml]
+        replacements:
+        - sourceValue: ''
+          targets:
+          - {select: {kind: A}, fieldPaths: [spec.a, metadata.labels.a], options: {create: true}}
+    """
+    files = {"b/kustomization.yaml": base, "b/r.yaml": "apiVersion: v1\nkind: A\nmetadata:\n  name: a"}
+    [body] = agreed(f"resources: [b]\n{later}", files)
+    assert "a" in body["spec"]
