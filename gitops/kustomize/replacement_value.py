@@ -4,6 +4,7 @@ Only text moves between scalars: a target keeps its type, and a field that is cr
 that the text would have unquoted.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from gitops.kustomize.field_path import CREATED, Field, find_fields, nearest_field, read_field, split_path
@@ -41,7 +42,7 @@ def literal_source(text: str) -> Any:
 def write_target(
     body: Body,
     field_path: str,
-    value: Any,
+    source: Callable[[], Any],
     growth: Growth,
     *,
     delimiter: str = "",
@@ -49,7 +50,7 @@ def write_target(
     create: bool = False,
     shared: SharedScalars | None = None,
 ) -> None:
-    """Write `value` to every field at `field_path`, or to the piece number `index` between its delimiters.
+    """Write what `source` gives to every field at `field_path`, or to its piece number `index`.
 
     The path may go on into a string that holds JSON or YAML.
     """
@@ -59,6 +60,7 @@ def write_target(
         if not fields:
             raise GitopsError("there is no such field", hint=nearest_field(body, steps))
         for field in fields:
+            value = source()
             growth.copy(value, len(steps))
             if field.rest:
                 _write_embedded(body, steps, field, value, growth, create=create)

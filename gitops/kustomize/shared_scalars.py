@@ -6,6 +6,8 @@ change once it is applied, so we must give the same result.
 
 Some are untyped. A field that a replacement creates is whatever its text looks like, so `8080` is a
 number, until a strategic merge passes over it and makes it a string.
+
+Some have inherited quotes. A field keeps the quotes of the value that a strategic merge overwrote.
 """
 
 from collections.abc import Container
@@ -19,10 +21,11 @@ _Holder = dict[str, Any]
 class SharedScalars:
     """Of one object. It goes by the identity of mappings, so one that is replaced by a copy is forgotten."""
 
-    __slots__ = ("_groups", "_untyped")
+    __slots__ = ("_groups", "_overwritten", "_untyped")
 
     def __init__(self) -> None:
         self._groups: dict[str, list[list[_Holder]]] = {}
+        self._overwritten: dict[tuple[int, str], tuple[_Holder, list[str]]] = {}
         self._untyped: dict[int, tuple[_Holder, dict[str, Any]]] = {}
 
     def set_all(self, holders: list[_Holder], key: str, value: str) -> None:
@@ -48,6 +51,10 @@ class SharedScalars:
             self._untyped.setdefault(id(holder), (holder, {}))[1][key] = value
         elif self._untyped:
             self._untyped_in(holder).pop(key, None)
+
+    def overwritten(self, holder: _Holder, key: str) -> list[str]:
+        """The strings that merges have overwritten in a field. The caller keeps the list up to date."""
+        return self._overwritten.setdefault((id(holder), key), (holder, []))[1]
 
     def is_untyped(self, holder: _Holder, key: str) -> bool:
         values = self._untyped_in(holder)

@@ -70,10 +70,14 @@ class _Merger:
             self._tidy(held, shape, skip=given)
         for key, change in sorted(given.items()):
             self.path.append(key)
-            value = self._value(held.get(key), change, shape and shape.field(key))
+            if type(held.get(key)) is str and is_scalar(change) and not is_null(change):
+                value = self._over_string(held, key, change)
+            else:
+                value = self._value(held.get(key), change, shape and shape.field(key))
             self.path.pop()
             if value is None:
                 held.pop(key, None)
+                self._shared.overwritten(held, key).clear()
             else:
                 self._shared.set(held, key, value)
         return held
@@ -90,9 +94,13 @@ class _Merger:
             return self.mapping(held, given, shape)
         if type(given) is list:
             return self._list(held, given, shape) if shape and shape.keys is not None else given
-        if type(held) is str and type(given) is not str and self._is_quoted(held):
-            return text_of(given)
         return given
+
+    def _over_string(self, held: Entry, key: str, given: Any) -> Any:
+        texts = self._shared.overwritten(held, key)
+        if held[key] not in texts:
+            texts.append(held[key])
+        return text_of(given) if type(given) is not str and any(map(self._is_quoted, texts)) else given
 
     def _list(self, held: list[Any] | None, given: list[Any], shape: Shape) -> list[Any] | None:
         directive = None if held is None else _take_list_directive(given)

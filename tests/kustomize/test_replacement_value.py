@@ -80,7 +80,7 @@ def test_a_created_field_can_change_its_type(tool):
 def test_errors_name_the_nearest_field_and_no_value():
     body = {"data": {"password": "hunter2"}}
     with pytest.raises(GitopsError, match="did you mean 'password'"):
-        write_target(body, "data.pasword", "hunter3", Growth())
+        write_target(body, "data.pasword", lambda: "hunter3", Growth())
     with pytest.raises(GitopsError, match="has 1 pieces") as caught:
         read_source(body, "data.password", delimiter=":", index=1)
     assert "hunter" not in str(caught.value)
@@ -90,13 +90,13 @@ def test_a_later_target_gets_what_an_earlier_one_made_of_the_source(agreed):
     kustomization = """
         resources: [r.yaml]
         replacements:
-        - source: {kind: A, fieldPath: spec.a}
+        - source: {kind: A, fieldPath: spec.a.0}
           targets:
-          - {select: {kind: A}, fieldPaths: [spec.a], options: {delimiter: /, index: -1}}
+          - {select: {kind: A}, fieldPaths: [spec.a.*], options: {delimiter: /, index: -1}}
           - {select: {kind: A}, fieldPaths: [spec.b]}
     """
-    [body] = agreed(kustomization, {"r.yaml": "kind: A\nmetadata: {name: a}\nspec: {a: x, b: z}"})
-    assert body["spec"] == {"a": "x/x", "b": "x/x"}
+    [body] = agreed(kustomization, {"r.yaml": "kind: A\nmetadata: {name: a}\nspec: {a: [x, w], b: z}"})
+    assert body["spec"] == {"a": ["x/x", "x/x/w"], "b": "x/x"}
 
 
 @pytest.mark.parametrize(

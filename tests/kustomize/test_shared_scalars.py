@@ -1,3 +1,5 @@
+import pytest
+
 from tests.kustomize.overlays import TOP
 from tests.kustomize.overlays_cases import document, table
 from tests.kustomize.overlays_compare import compare
@@ -34,3 +36,15 @@ def test_layers_agree_with_kustomize(tool, case):
         files[f"{folder}/kustomization.yaml"] = [{"resources": [f"../{number - 1}"], **fields}]
     verdict, detail = compare(files, tool("kustomize"))
     assert verdict == "same bytes", detail
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [(['"1"', "500m", "2"], "2"), (["1", "500m", "2"], 2), (['"1"', "null", "1m", "2"], 2)],
+)
+def test_a_field_keeps_its_quotes_through_several_patches(agreed, values, expected):
+    head = "apiVersion: v1\nkind: A\nmetadata: {name: a}\nspec:\n  cpu: "
+    files = {f"{number}.yaml": head + value for number, value in enumerate(values)}
+    patches = ", ".join(f"{{path: {name}}}" for name in list(files)[1:])
+    [body] = agreed(f"resources: [0.yaml]\npatches: [{patches}]", files)
+    assert body["spec"]["cpu"] == expected

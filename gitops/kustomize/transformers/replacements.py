@@ -1,7 +1,8 @@
 """Replacements: a value from one object, copied into fields of others."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from gitops.kustomize.field_specs import read_type, type_of
@@ -55,11 +56,7 @@ def _expanded(entry: Body, place: Place, context: Context) -> Iterator[tuple[Bod
 def _apply(replacement: Body, resources: ResourceSet, growth: Growth) -> list[Resource]:
     if ("source" in replacement) == ("sourceValue" in replacement) or not replacement.get("targets"):
         raise GitopsError("a replacement needs either a source or a sourceValue, and at least one target")
-    source = replacement.get("source", {})
-    holder = _find_source(source, resources) if "source" in replacement else None
-    value = _read(source, holder) if holder else literal_source(replacement["sourceValue"])
-    # Unless it takes a piece, kustomize holds the source's field itself, and sees what a target does to it.
-    is_live = holder and not source.get("options", {}).get("delimiter")
+    value = _value(replacement, resources)
     changed = []
     for target in replacement["targets"]:
         if "select" not in target:
@@ -72,14 +69,28 @@ def _apply(replacement: Body, resources: ResourceSet, growth: Growth) -> list[Re
             try:
                 for path in target.get("fieldPaths") or [_DEFAULT_FIELD]:
                     write_target(resource.body, path, value, growth, **options, shared=resource.shared)
-                    if is_live and resource is holder:
-                        with suppress(GitopsError):
-                            value = _read(source, resource)
             except GitopsError as error:
                 raise error.at(None, str(resource)) from None
             resources.changed(resource)
             changed.append(resource)
     return changed
+
+
+def _value(replacement: Body, resources: ResourceSet) -> Callable[[], Any]:
+    """Unless it takes a piece, kustomize holds the source's own field, and sees what targets do to it."""
+    if "sourceValue" in replacement:
+        return partial(literal_source, replacement["sourceValue"])
+    source = replacement["source"]
+    resource = _find_source(source, resources)
+    latest = _read(source, resource)
+
+    def current() -> Any:
+        nonlocal latest
+        with suppress(GitopsError):  # A target may have changed what the source's path filters on.
+            latest = _read(source, resource)
+        return latest
+
+    return (lambda: latest) if source.get("options", {}).get("delimiter") else current
 
 
 def _read(source: Body, resource: Resource) -> Any:
