@@ -11,24 +11,19 @@ from gitops.cluster.credentials import log_in, log_in_with
 from gitops.cluster.discovery import Discovery
 from gitops.cluster.errors import ApiError
 from gitops.cluster.paging import each_item
+from gitops.cluster.requester import FIELD_MANAGER as FIELD_MANAGER
+from gitops.cluster.requester import METADATA_ONLY, Requester
 from gitops.cluster.resources import NAMESPACES, Resource
-from gitops.cluster.transport import JSON, REQUEST_SECONDS, Answer, Transport
+from gitops.cluster.transport import JSON, Answer, Transport
 from gitops.cluster.wire import Metadata, decode, encode
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at, split_api_version
 
-FIELD_MANAGER = "gitops"
 PAGE_SIZE = 2000
 OBJECT_PAGE_SIZE = 250
-APPLY_CONFLICT_ATTEMPTS = 3
 
-_METADATA_ONLY = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 _METADATA_LIST_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 _MERGE_PATCH = "application/merge-patch+json"
-_APPLY_PATCH = "application/apply-patch+yaml"
-# An apply refuses unknown fields in any case. Validation would only parse the body a second time, to
-# look for duplicate keys, which ours cannot have.
-_APPLY = f"?fieldManager={FIELD_MANAGER}&force=true&fieldValidation=Ignore"
 _UPDATE = f"?fieldManager={FIELD_MANAGER}"
 _SELF_REVIEWS = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
 _ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
@@ -56,9 +51,7 @@ class Client:
         self.server = transport.session.server
         self.default_namespace = transport.session.namespace
         self._owns_pool = True
-        self._user: str | None = None
-        self._guarded = True
-        self._seconds = REQUEST_SECONDS
+        self._send = Requester(transport)
 
     def __enter__(self) -> Self:
         return self
@@ -81,15 +74,11 @@ class Client:
         # The server takes a blank name for no impersonation at all.
         if not user or user != user.strip() or not (user.isascii() and user.isprintable()):
             raise GitopsError(f"cannot act as {user!r}: that is not a user's name")
-        other = self._sibling()
-        other._user = user
-        return other
+        return self._sibling(self._send._replace(user=user))
 
     def within(self, seconds: float, *, guarded: bool = True) -> Self:
         """A client whose requests give up after `seconds`. Only a Lease has reason not to be `guarded`."""
-        other = self._sibling()
-        other._seconds, other._guarded = seconds, guarded
-        return other
+        return self._sibling(self._send._replace(seconds=seconds, guarded=guarded))
 
     def get(self, resource: Resource, namespace: str, name: str) -> Body | None:
         """The whole object; None when there is none."""
@@ -98,7 +87,7 @@ class Client:
     def get_as(self, shape: type[T], resource: Resource, namespace: str, name: str) -> T | None:
         """The fields of an object that `shape`, a msgspec type, names; None when there is no such object."""
         try:
-            return decode(self._read(resource, resource.path(namespace, name)), shape)
+            return decode(self._send.read(resource, resource.path(namespace, name)), shape)
         except ApiError as error:
             if error.code == HTTPStatus.NOT_FOUND:
                 return None
@@ -109,7 +98,7 @@ class Client:
     ) -> Iterator[Metadata]:
         """The objects that match the selector `labels`, page by page. No namespace means all of them."""
         items = each_item(
-            lambda query: self._read(resource, resource.path(namespace) + query, _METADATA_LIST_ONLY),
+            lambda query: self._send.read(resource, resource.path(namespace) + query, _METADATA_LIST_ONLY),
             _Partial,
             lambda item: (item.metadata.namespace, item.metadata.name),
             labels=labels,
@@ -120,7 +109,7 @@ class Client:
     def list_objects(self, resource: Resource, namespace: str = "", *, labels: str = "") -> Iterator[Body]:
         """As `list_metadata`, but whole objects."""
         items = each_item(
-            lambda query: self._read(resource, resource.path(namespace) + query),
+            lambda query: self._send.read(resource, resource.path(namespace) + query),
             dict,
             lambda item: (item["metadata"].get("namespace", ""), item["metadata"]["name"]),
             labels=labels,
@@ -143,7 +132,9 @@ class Client:
         With `secret`, as for any Secret, an error quotes no value of the object.
         """
         path = resource.path(namespace, name)
-        answer = self._apply(resource, path, payload, accept=_METADATA_ONLY, dry_run=dry_run, secret=secret)
+        answer = self._send.apply(
+            resource, path, payload, accept=METADATA_ONLY, dry_run=dry_run, secret=secret
+        )
         return Applied(answer.code == HTTPStatus.CREATED, _metadata(answer))
 
     def predict(
@@ -151,13 +142,13 @@ class Client:
     ) -> Body:
         """The whole object as `apply` would leave it. Writes nothing."""
         path = resource.path(namespace, name)
-        return _body(self._apply(resource, path, payload, accept=JSON, dry_run=True, secret=secret))
+        return _body(self._send.apply(resource, path, payload, accept=JSON, dry_run=True, secret=secret))
 
     def predict_replace(self, resource: Resource, body: Body, *, secret: bool = False) -> Body:
         """The whole object as `replace` would leave it. Writes nothing."""
         path = _path_of(resource, body) + _UPDATE
         return _body(
-            self._write("PUT", resource, path, encode(body), accept=JSON, dry_run=True, secret=secret)
+            self._send.write("PUT", resource, path, encode(body), accept=JSON, dry_run=True, secret=secret)
         )
 
     def check_create(
@@ -166,7 +157,7 @@ class Client:
         """Raises unless the object could be created, were its name free. Writes nothing."""
         path = f"{resource.path(namespace)}{_UPDATE}&fieldValidation=Strict"
         try:
-            self._write("POST", resource, path, payload, dry_run=True, secret=secret)
+            self._send.write("POST", resource, path, payload, dry_run=True, secret=secret)
         except ApiError as error:
             # The name is looked at last, after validation and admission.
             if (error.code, error.reason) != (HTTPStatus.CONFLICT, "AlreadyExists"):
@@ -175,17 +166,17 @@ class Client:
     def create(self, resource: Resource, body: Body) -> Metadata:
         """Fails with 409 when the object exists, as it does if a first answer was lost on the way."""
         path = resource.path(body["metadata"].get("namespace", ""))
-        return _metadata(self._write("POST", resource, path, encode(body)))
+        return _metadata(self._send.write("POST", resource, path, encode(body)))
 
     def replace(self, resource: Resource, body: Body) -> Metadata:
         """Fails with 409 unless the object still has the resourceVersion that `body` gives."""
-        return _metadata(self._write("PUT", resource, _path_of(resource, body), encode(body)))
+        return _metadata(self._send.write("PUT", resource, _path_of(resource, body), encode(body)))
 
     def merge(self, resource: Resource, patch: Body, *, secret: bool = False) -> Metadata:
         """A JSON merge patch of the object that it names. A resourceVersion in it is a precondition."""
         path = _path_of(resource, patch) + _UPDATE
         return _metadata(
-            self._write("PATCH", resource, path, encode(patch), content_type=_MERGE_PATCH, secret=secret)
+            self._send.write("PATCH", resource, path, encode(patch), content_type=_MERGE_PATCH, secret=secret)
         )
 
     def delete(self, resource: Resource, target: Metadata, *, exact: bool = False) -> None:
@@ -195,7 +186,7 @@ class Client:
         preconditions = {"uid": target.uid} | ({"resourceVersion": target.resource_version} if exact else {})
         options = encode({"preconditions": preconditions, "propagationPolicy": "Background"})
         try:
-            self._write(
+            self._send.write(
                 "DELETE", resource, resource.path(target.namespace, target.name), options, accept=JSON
             )
         except ApiError as error:
@@ -205,7 +196,7 @@ class Client:
     def whoami(self) -> str:
         """The user that the server takes us for; empty when it does not say."""
         try:
-            return str(mapping_at(self._review(_SELF_REVIEWS, {}), "userInfo").get("username", ""))
+            return str(mapping_at(self._send.review(_SELF_REVIEWS, {}), "userInfo").get("username", ""))
         except GitopsError:
             return ""
 
@@ -220,71 +211,14 @@ class Client:
         }
         if resource == NAMESPACES:
             wish["namespace"] = name  # A Namespace counts as being inside itself.
-        return self._review(_ACCESS_REVIEWS, {"spec": {"resourceAttributes": wish}}).get("allowed") is True
+        return (
+            self._send.review(_ACCESS_REVIEWS, {"spec": {"resourceAttributes": wish}}).get("allowed") is True
+        )
 
-    def _sibling(self) -> Self:
+    def _sibling(self, send: Requester) -> Self:
         other = copy.copy(self)
-        other._owns_pool = False
+        other._send, other._owns_pool = send, False
         return other
-
-    def _review(self, path: str, question: Body) -> Body:
-        answer = self._transport.request(
-            "POST", path, body=encode(question), seconds=self._seconds, as_user=self._user
-        )
-        return mapping_at(_body(answer), "status")
-
-    def _read(self, resource: Resource, path: str, accept: str = JSON) -> bytes:
-        return self._transport.request(
-            "GET", path, accept=accept, secret=resource.is_secret, seconds=self._seconds, as_user=self._user
-        ).data
-
-    def _apply(
-        self, resource: Resource, path: str, payload: bytes, *, accept: str, dry_run: bool, secret: bool
-    ) -> Answer:
-        attempts = APPLY_CONFLICT_ATTEMPTS
-        while True:
-            try:
-                return self._write(
-                    "PATCH",
-                    resource,
-                    path + _APPLY,
-                    payload,
-                    content_type=_APPLY_PATCH,
-                    accept=accept,
-                    dry_run=dry_run,
-                    secret=secret,
-                )
-            except ApiError as error:
-                # Two writers that create one object at once, or update one quota, conflict for a moment.
-                attempts -= 1
-                if error.code != HTTPStatus.CONFLICT or not attempts:
-                    raise
-
-    def _write(
-        self,
-        method: str,
-        resource: Resource,
-        path: str,
-        body: bytes,
-        *,
-        content_type: str = JSON,
-        accept: str = _METADATA_ONLY,
-        dry_run: bool = False,
-        secret: bool = False,
-    ) -> Answer:
-        if dry_run:
-            path += "&dryRun=All" if "?" in path else "?dryRun=All"
-        return self._transport.request(
-            method,
-            path,
-            body=body,
-            content_type=content_type,
-            accept=accept,
-            secret=secret or resource.is_secret,
-            seconds=self._seconds,
-            as_user=self._user,
-            guarded=self._guarded and not dry_run,
-        )
 
 
 def connect(*, kubeconfig: str | None = None, context: str | None = None) -> Client:

@@ -8,7 +8,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from gitops.cluster.client import FIELD_MANAGER, Client
+from gitops.cluster.client import Client
+from gitops.cluster.requester import FIELD_MANAGER
 from gitops.cluster.resources import Resource
 from gitops.manifest.errors import GitopsError
 

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from http import HTTPStatus
 from typing import NamedTuple
 
-from gitops.cluster.client import FIELD_MANAGER, Client
+from gitops.cluster.client import Client
 from gitops.cluster.errors import ApiError
 from gitops.cluster.field_sets import FieldSet, parse_pointer, remove, split, union
+from gitops.cluster.requester import FIELD_MANAGER
 from gitops.cluster.resources import Resource
 from gitops.cluster.wire import Metadata
 from gitops.manifest.objects import Body, clone, identify, mapping_at
@@ -64,7 +65,8 @@ def without_strays(
 ) -> Body:
     """What `absorb` and an apply would leave, given what `Client.predict` says of the apply alone.
 
-    Writes nothing. The managedFields of the result are not those of the real outcome.
+    Writes nothing. The managedFields of the result are not those of the real outcome. Raises `ApiError` when
+    the object cannot do without those fields: after an `absorb`, every apply would then fail.
     """
     taken, ours, others = _divide(predicted, keep)
     if not taken:

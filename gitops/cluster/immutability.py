@@ -17,15 +17,23 @@ _FORBIDDEN = re.compile(
     )""",
     re.VERBOSE,
 )
+# The value is a string, a word, or a structure in JSON or in Go's notation. A reason with a colon in it is
+# not trusted, because a rule's message may repeat the value there without quotes.
 _INVALID = re.compile(
-    r": (?:field is immutable|cannot change roleRef|may not change once set"
-    r"|failed rule: (?:self ?== ?oldSelf|oldSelf ?== ?self))\Z"
+    r'Invalid value: (?:[^\s:]+: |[^"].*[}\])]: )?(?P<why>[^:]*|failed rule: [^:]*)', re.DOTALL
 )
-# How the authors of definitions word the message of a rule.
-_RULE_WORDS = re.compile(
-    r"\b(?:is|are) immutable\b|\bimmutable (?:field|once|after)\b|: immutable\W*\Z"
-    r"|\b(?:cannot|can not|may not) be (?:changed|modified|updated)\b",
-    re.IGNORECASE,
+# The server's own words, and those that the authors of definitions give to their rules.
+_CANNOT_CHANGE = re.compile(
+    r"""
+      \b(?:is|are)\ immutable\b
+    | \bimmutable\ (?:field|once|after)\b
+    | ^immutable\W*$
+    | ^cannot\ change\ roleRef$
+    | ^may\ not\ change\ once\ set$
+    | \b(?:cannot|can\ not|may\ not)\ be\ (?:changed|modified|updated)(?:\ (?:after|once)\b.*)?\W*$
+    | ^failed\ rule:\ (?:self\ ?==\ ?oldSelf|oldSelf\ ?==\ ?self)$
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -61,8 +69,7 @@ def _is_immutable(cause: _Cause) -> bool:
     if cause.reason not in ("FieldValueInvalid", "FieldValueForbidden"):
         return False
     unquoted = _QUOTED.sub('""', cause.message)
-    if _FORBIDDEN.match(unquoted) or _INVALID.search(unquoted):
-        return not any(_INVALID.search(f": {text[1:-1]}") for text in _QUOTED.findall(cause.message)[:1])
-    # A rule's message may repeat the value, without quotes.
-    echoed = any(_RULE_WORDS.search(f": {text[1:-1]}") for text in _QUOTED.findall(cause.message))
-    return not echoed and bool(_RULE_WORDS.search(unquoted))
+    if _FORBIDDEN.match(unquoted):
+        return True
+    parts = _INVALID.fullmatch(unquoted.replace("Forbidden: ", "Invalid value: ", 1))
+    return bool(parts and _CANNOT_CHANGE.search(parts["why"]))
