@@ -48,6 +48,9 @@ def main() -> None:
     except click.ClickException as error:
         error.show()
         status = EXIT_ERROR
+    except OSError as error:  # such as a full disk under stdout
+        report(GitopsError(": ".join(filter(None, map(str, (error.filename or "", error.strerror or error))))))
+        os._exit(EXIT_ERROR)  # An ordinary exit would try that write again.
     except click.Abort:
         status = EXIT_INTERRUPTED
     sys.exit(status)

@@ -1,30 +1,41 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from gitops.sync.instance import Instance
 
 Command = TypeVar("Command", bound=Callable[..., object])
 
 DEFAULT_INSTANCE = "default"
 DEFAULT_NAMESPACE = "gitops-system"
 
+report_option = click.option(
+    "-o", "--output", type=click.Choice(["text", "json"]), default="text", show_default=True
+)
+instance_option = click.option(
+    "--instance", metavar="NAME", help=f"Whose state is used. Default: {DEFAULT_INSTANCE}."
+)
 
-def cluster_options(command: Command) -> Command:
-    """kubectl's --kubeconfig, --context and -n, as the arguments `kubeconfig`, `context` and `namespace`."""
-    options = (
-        click.option(
-            "--kubeconfig", metavar="FILE", help="Default: $KUBECONFIG, ~/.kube/config, or the pod's."
-        ),
-        click.option("--context", metavar="NAME", help="The kubeconfig's context. Default: its current one."),
-        click.option(
-            "-n",
-            "--namespace",
-            metavar="NAME",
-            help=f"Where the state is kept. Default: {DEFAULT_NAMESPACE}.",
-        ),
+
+def server_options(command: Command) -> Command:
+    """kubectl's --kubeconfig and --context."""
+    command = click.option("--context", metavar="NAME", help="The kubeconfig's context. Default: its current one.")(command)
+    return click.option("--kubeconfig", metavar="FILE", help="Default: $KUBECONFIG, ~/.kube/config, or the pod's.")(command)
+
+
+def instance_options(command: Command) -> Command:
+    """`server_options`, and the arguments that `instance_of` takes."""
+    namespace = click.option(
+        "-n", "--namespace", metavar="NAME", help=f"Where the state is kept. Default: {DEFAULT_NAMESPACE}."
     )
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return server_options(instance_option(namespace(command)))
+
+
+def instance_of(options: dict[str, Any], namespace: str = "namespace") -> "Instance":
+    from gitops.sync.instance import Instance
+
+    return Instance(options[namespace] or DEFAULT_NAMESPACE, options["instance"] or DEFAULT_INSTANCE)

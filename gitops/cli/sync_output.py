@@ -2,36 +2,40 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import click
 import msgspec
 
 from gitops.cli import main
-from gitops.sync.report import Action, Outcome, Report
+from gitops.sync.report import Action, Change, Outcome, Report
 from gitops.sync.walk import Progress
 
 JSON_VERSION = 1
 
-_COLOURS = {Action.CREATED: "green", Action.CONFIGURED: "cyan", Action.FAILED: "red"}
+_COLOURS = {Action.CREATED: "green", Action.CONFIGURED: "cyan", Action.DELETED: "red", Action.FAILED: "red"}
 _CLEAR_LINE = "\r\x1b[K"
+# More objects than this that are passed over for one reason are counted, and not listed.
+_MAX_LISTED = 5
 
 
-def print_text(report: Report) -> None:
+def print_text(report: Report, *, dry_run: bool) -> None:
     """Unchanged objects are only counted."""
-    actions = {action: click.style(action, fg=_COLOURS.get(action, "yellow")) for action in Action}
+    changes = (change for unit in report.units for change in unit.changes)
+    passed_over = Counter(change[1:3] for change in changes if change.action in (Action.SKIPPED, Action.UNCHECKED))
+    many = {verdict: count for verdict, count in passed_over.items() if count > _MAX_LISTED}
     lines = []
     for unit in report.units:
-        lines += [
-            f"{change.id} {actions[change.action]}{_because(change.reason)}"
-            for change in unit.changes
-            if change.action is not Action.UNCHANGED
-        ]
+        lines += [as_line(one) for one in unit.changes if one.action is not Action.UNCHANGED and one[1:3] not in many]
         if unit.outcome is not Outcome.APPLIED:
             lines.append(f"unit {unit.name} {unit.outcome}{_because(unit.reason)}")
-    lines.append(f"{report.revision}: {report.summary()}" if report.revision else report.summary())
-    click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
+    lines += [f"{count} objects {action}{_because(reason)}" for (action, reason), count in many.items()]
+    summary = report.summary() + (" (dry run)" if dry_run else "")
+    echo_lines([*lines, f"{report.revision}: {summary}" if report.revision else summary])
+    if Action.HELD in report.counts() and not dry_run:
+        click.echo("to delete what is held, run `gitops prune --confirm`", err=True)
 
 
 def print_json(report: Report) -> None:
@@ -40,18 +44,31 @@ def print_json(report: Report) -> None:
             "name": unit.name,
             "outcome": unit.outcome,
             "reason": unit.reason,
-            "objects": [
-                {**change.id._asdict(), "action": change.action, "reason": change.reason}
-                for change in unit.changes
-            ],
+            "objects": list(map(as_data, unit.changes)),
             "errors": [str(error) for error in unit.errors],
             "warnings": unit.warnings,
         }
         for unit in report.units
     ]
     counts = {action.value: count for action, count in report.counts().items()}
-    document = {"version": JSON_VERSION, "ok": report.ok, "revision": report.revision, "counts": counts}
-    click.echo(msgspec.json.format(msgspec.json.encode({**document, "units": units})))
+    echo_json({"version": JSON_VERSION, "ok": report.ok, "revision": report.revision, "counts": counts, "units": units})
+
+
+def as_line(change: Change) -> str:
+    action = click.style(change.action, fg=_COLOURS.get(change.action, "yellow"))
+    return f"{change.id} {action}{_because(change.reason)}"
+
+
+def as_data(change: Change) -> dict[str, object]:
+    return {**change.id._asdict(), "action": change.action, "reason": change.reason, "drift": change.drift}
+
+
+def echo_lines(lines: Iterable[str]) -> None:
+    click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
+
+
+def echo_json(document: object) -> None:
+    click.echo(msgspec.json.format(msgspec.json.encode(document)))
 
 
 def print_problems(report: Report) -> None:

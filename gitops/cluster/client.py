@@ -57,6 +57,9 @@ class Client:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         if self._owns_pool:
             self._transport.close()
 

@@ -141,6 +141,15 @@ class Spec(Record, frozen=True):
     kube_config: KubeConfig | None = None
     validation: str = ""  # v1beta2 accepts it, and does nothing with it
 
+    @property
+    def timeout_seconds(self) -> float:
+        """Flux's default is half a minute less than the interval, and at least that."""
+        return parse_duration(self.timeout) if self.timeout else max(parse_duration(self.interval or "0") - 30, 30)
+
+    def retry_seconds(self, *, succeeded: bool) -> float:
+        """Until the next reconciliation. 0 when the spec does not say."""
+        return parse_duration((not succeeded and self.retry_interval) or self.interval or "0")
+
     def __post_init__(self) -> None:
         durations = {"interval": self.interval, "retryInterval": self.retry_interval, "timeout": self.timeout}
         for name, text in durations.items():

@@ -21,6 +21,10 @@ class GitRef:
     tag: str | None = None
     commit: str | None = None
 
+    @property
+    def followed_branch(self) -> str:
+        return "" if self.commit or self.tag else self.branch or ""
+
     def __post_init__(self) -> None:
         for name in filter(None, (self.branch, self.tag)):
             check_ref_name(name)
@@ -36,7 +40,7 @@ class GitSource:
     ) -> None:
         self._url = GitUrl.parse(url)
         self.url = self._url.address
-        self._ref = ref or GitRef()
+        self.ref = ref or GitRef()
         self._timeout = timeout
         self._latest: tuple[str | None, CommitTree] | None = None
         self._lock = threading.Lock()
@@ -61,12 +65,12 @@ class GitSource:
 
     def _resolve(self, deadline: Deadline) -> tuple[str, str | None, str]:
         """What to fetch, what to call it, and the commit that it names."""
-        if self._ref.commit:
-            return self._ref.commit, self._ref.branch, self._ref.commit.lower()
-        if self._ref.tag:
-            return self._resolve_name("tag", "tags", self._ref.tag, deadline)
-        if self._ref.branch:
-            return self._resolve_name("branch", "heads", self._ref.branch, deadline)
+        if self.ref.commit:
+            return self.ref.commit, self.ref.branch, self.ref.commit.lower()
+        if self.ref.tag:
+            return self._resolve_name("tag", "tags", self.ref.tag, deadline)
+        if self.ref.branch:
+            return self._resolve_name("branch", "heads", self.ref.branch, deadline)
         lines = self._list_remote("--symref", "--", self.url, "HEAD", deadline=deadline)
         answers = [value for value, ref in lines if ref == "HEAD"]
         if not answers or not is_commit_id(answers[-1]):

@@ -1,35 +1,37 @@
-"""Whether a unit is applied at all, as far as its spec decides."""
+"""Whether a unit is applied at all."""
 
-from gitops.manifest.errors import GitopsError
+from typing import NamedTuple
+
 from gitops.render.unit import Unit
+from gitops.sync.control import Control
 from gitops.sync.report import Outcome, UnitReport
-
-# To apply a unit without these would use the wrong rights, the wrong cluster or the wrong values.
-_UNSUPPORTED = {
-    "serviceAccountName": "service_account_name",
-    "kubeConfig": "kube_config",
-    "decryption": "decryption",
-    "ignore": "ignore",
-}
+from gitops.sync.rules import Rules
 
 
-def held_back(unit: Unit, *, sandbox: bool) -> UnitReport | None:
-    """Why the unit must not be applied; None when it may be."""
-    name = str(unit.id)
-    if unit.spec.suspend:
-        return UnitReport(name, Outcome.SUSPENDED)
-    if sandbox:
-        elsewhere = unit.spec.kube_config is not None
-        return (
-            UnitReport(name, Outcome.SKIPPED, "spec.kubeConfig names another cluster") if elsewhere else None
-        )
-    errors = [
-        GitopsError(
-            f"spec.{field} is not supported yet, and it is not safe to apply the unit without it",
-            location=unit.locate(field),
-            subject=f"Kustomization/{name}",
-        )
-        for field, attribute in _UNSUPPORTED.items()
-        if getattr(unit.spec, attribute)
-    ]
-    return UnitReport(name, Outcome.FAILED, errors=errors) if errors else None
+class Gate(NamedTuple):
+    rules: Rules
+    control: Control
+    sandbox: bool
+    recursive: bool = True
+    # A unit that was asked for by name is previewed even if it is suspended.
+    named: Unit | None = None
+
+    def held_back(self, unit: Unit) -> UnitReport | None:
+        """Why the unit must not be applied; None when it may be."""
+        name = str(unit.id)
+        if self.is_suspended(unit):
+            return UnitReport(name, Outcome.SUSPENDED)
+        if not self.rules.takes(unit):
+            return UnitReport(name, Outcome.SKIPPED, "the filter leaves it to another instance")
+        if self.sandbox and unit.spec.kube_config is not None:
+            return UnitReport(name, Outcome.SKIPPED, "spec.kubeConfig names another cluster")
+        return None
+
+    def passes_through(self, unit: Unit) -> bool:
+        """Whether the units below one that is held back still get their turn."""
+        return not self.is_suspended(unit) and not self.rules.takes(unit)
+
+    def is_suspended(self, unit: Unit) -> bool:
+        if self.named and unit.id == self.named.id:
+            return False
+        return unit.spec.suspend or self.control.suspended or str(unit.id) in self.control.suspended_units

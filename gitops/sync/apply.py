@@ -1,162 +1,118 @@
 """Carrying out a unit's plan: stage after stage, and within a stage many objects at a time."""
 
-import threading
-import time
 from collections.abc import Mapping
-from concurrent.futures import Executor
+from functools import partial
 from http import HTTPStatus
-from typing import NamedTuple
 
-from gitops.cluster.client import Applied, Client
-from gitops.cluster.definitions import await_established
-from gitops.cluster.errors import ApiError, UnreachableError
-from gitops.cluster.wire import Metadata
+from gitops.cluster.errors import ApiError
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
-from gitops.sync.inventory import Entry
-from gitops.sync.live import LiveObjects
+from gitops.manifest.redaction import Redactor
+from gitops.sync import drift
 from gitops.sync.marks import Marks
-from gitops.sync.plan import Plan, Step, is_left_alone, kind_id
+from gitops.sync.pending import Pending, find_pending
 from gitops.sync.report import Action, Change
-from gitops.sync.stages import NAMESPACE, kind_of
-
-# Not every API server of a cluster serves a new kind the moment that one of them calls it established.
-NEW_KIND_PAUSES = (0.05, 0.2, 1.0, 3.0)
-
-
-class CancelledError(GitopsError):
-    def __init__(self) -> None:
-        super().__init__("the sync was cancelled")
-
-
-class Result(NamedTuple):
-    entries: dict[ObjectId, Entry]  # of the objects that were sent and accepted
-    provided: set[ObjectId]  # the namespaces and kinds that it made sure of
-
-
-class _Sent(NamedTuple):
-    change: Change
-    entry: Entry | None = None
+from gitops.sync.requests import Requests
+from gitops.sync.send import Sender
+from gitops.sync.stages import Stage, stage_of
+from gitops.sync.step import Plan, Step
 
 
 class Applier:
-    """Serves one sync. Units may be applied from several threads, and share the pool `requests`."""
+    """Serves one sync. Units may be applied from several threads."""
 
-    def __init__(
-        self,
-        client: Client,
-        requests: Executor,
-        live: LiveObjects,
-        marks: Marks,
-        *,
-        sandbox: bool,
-        stop: threading.Event,
-    ) -> None:
-        self._client = client
+    def __init__(self, requests: Requests, sender: Sender, marks: Marks, *, sandbox: bool) -> None:
         self._requests = requests
-        self._live = live
+        self._sender = sender
         self._marks = marks
         self._sandbox = sandbox
-        self._stop = stop
-        self._new_kinds: set[tuple[str, str]] = set()
 
-    def apply(
-        self, plan: Plan, known: Mapping[ObjectId, Entry], earlier: Mapping[ObjectId, Change]
-    ) -> Result:
+    def apply(self, plan: Plan, earlier: Mapping[ObjectId, Change]) -> None:
         """Adds the verdicts to `plan`. `earlier` holds what a first try in this sync got done.
 
+        A running unit is changed only once the server has accepted a dry run of all that can be tried.
         A failure keeps later stages from starting, except in a sandbox, which is there to find them all.
         """
-        result = Result({}, set())
-        secret = bool(plan.rendered.secret_values)
-        for stage, steps in sorted(plan.stages.items()):
-            if self._stop.is_set():
-                raise CancelledError
-            if stage >= plan.halt_at and not self._sandbox:
-                break
-            pending = []
-            for step in steps:
-                live = self._live.find(step.resource, step.id)
-                if change := earlier.get(step.id) or self._needless(step, known[step.id], live):
-                    plan.changes.append(change)
-                else:
-                    pending.append((step, self._requests.submit(self._send, step, live, secret)))
-            for step, future in pending:
-                try:
-                    sent = future.result()
-                except (UnreachableError, CancelledError):
-                    raise
-                except GitopsError as error:
-                    self._refused(plan, step, error, halt_at=stage + 1)
-                else:
-                    plan.changes.append(sent.change)
-                    if sent.entry:
-                        result.entries[step.id] = sent.entry
-                        result.provided.update(_provided_by(step))
-        return result
+        running = any(entry.uid for entry in plan.known.values()) and not self._sandbox
+        if running and plan.errors and not plan.lacks:
+            return
+        pending = self._without_false_drift(plan, find_pending(plan, self._marks, earlier))
+        alone = len(pending) == 1 and pending[0].live is not None
+        for stage in Stage:
+            if running and not alone and any(stage_of(one.step.id) is stage for one in pending):
+                pending = self._rehearse(plan, pending, stage)
+            # A running unit that lacks a kind still brings its namespaces, which that kind's unit may need.
+            halt_at = min(plan.halt_at, Stage.CLASSES) if running and plan.errors else plan.halt_at
+            if stage >= halt_at and not self._sandbox:
+                return
+            due = [one for one in pending if stage_of(one.step.id) is stage]
+            pending = [one for one in pending if stage_of(one.step.id) is not stage]
+            for one, sent in self._requests.each(partial(self._sender.send, plan), due):
+                if isinstance(sent, GitopsError):
+                    note_refusal(plan, one.step, sent, halt_at=stage + 1)
+                    continue
+                plan.changes.append(sent.change)
+                if sent.entry:
+                    plan.entries[plan.address(one.step)] = sent.entry
+                    plan.provided.update(one.step.provides)
 
-    def _needless(self, step: Step, known: Entry, live: Metadata | None) -> Change | None:
-        if live is None:
-            return None
-        if is_left_alone(live.labels, live.annotations):
-            return Change(step.id, Action.SKIPPED, "the live object is marked not to be applied")
-        same_in_git = known.digest == self._marks.digest(step.payload)
-        if same_in_git and known.fingerprint == self._marks.fingerprint(step.resource, live):
-            return Change(step.id, Action.UNCHANGED)
-        return None
+    def _without_false_drift(self, plan: Plan, pending: list[Pending]) -> list[Pending]:
+        """A controller's own fields change an object's fingerprint too. Those cost no write."""
+        suspects = [one for one in pending if one.drift and one.live]
+        listed = drift.read_ahead((one.step for one in suspects), plan)
 
-    def _send(self, step: Step, live: Metadata | None, secret: bool) -> _Sent:
-        if self._stop.is_set():
-            raise CancelledError
-        target = step.id
-        if step.only_if_absent and (live or self._client.get(step.resource, target.namespace, target.name)):
-            return _Sent(Change(target, Action.SKIPPED, "it is applied only when absent"))
-        applied = self._apply(step, secret)
-        if step.defines:
-            await_established(self._client, target.name)
-            self._client.discovery.learn(step.defines)
-            self._new_kinds.update((resource.api_version, resource.kind) for resource in step.defines)
-        fingerprint = self._marks.fingerprint(step.resource, applied.metadata)
-        if applied.created:
-            action = Action.CREATED
-        elif live and fingerprint == self._marks.fingerprint(step.resource, live):
-            action = Action.UNCHANGED
-        else:
-            action = Action.CONFIGURED
-        digest = self._marks.digest(step.payload)
-        return _Sent(
-            Change(target, action),
-            Entry(step.resource.api_version, applied.metadata.uid, digest, fingerprint),
-        )
+        def examine(one: Pending) -> drift.Comparison:
+            return drift.compare(one.step, plan, listed.get(one.step.id) or drift.read_live(one.step, plan))
 
-    def _apply(self, step: Step, secret: bool) -> Applied:
-        resource, target = step.resource, step.id
-        pauses = iter(NEW_KIND_PAUSES if (resource.api_version, resource.kind) in self._new_kinds else ())
-        while True:
-            try:
-                return self._client.apply(
-                    resource, target.namespace, target.name, step.payload, secret=secret
-                )
-            except ApiError as error:
-                if error.code != HTTPStatus.NOT_FOUND or error.missing_namespace:
-                    raise
-                if (pause := next(pauses, None)) is None:
-                    self._client.discovery.forget(resource)
-                    raise
-            time.sleep(pause)
+        innocent = set()
+        for one, found in self._requests.each(examine, suspects):
+            if isinstance(found, GitopsError):
+                continue  # The apply meets the same error, and may know a way out.
+            if found.differs or found.live is None:
+                one.fields, one.rehearsed = drift.changed_fields(found.pair(one.step, plan)), True
+                continue
+            innocent.add(one.step.id)
+            plan.changes.append(Change(one.step.id, Action.UNCHANGED))
+            plan.entries[plan.address(one.step)] = self._sender.entry(plan, one.step, drift.metadata_of(found.live))
+        return [one for one in pending if one.step.id not in innocent]
 
-    def _refused(self, plan: Plan, step: Step, error: GitopsError, *, halt_at: int) -> None:
-        if isinstance(error, ApiError) and error.missing_namespace:
-            plan.lacks.add(ObjectId(*NAMESPACE, "", step.id.namespace))
-        if step.approximate:
-            plan.changes.append(
-                Change(step.id, Action.UNCHECKED, f"with placeholders for values, {error.cause}")
-            )
-        else:
-            plan.fail(step.id, step.manifest, error, halt_at=halt_at)
+    def _rehearse(self, plan: Plan, pending: list[Pending], stage: Stage) -> list[Pending]:
+        """Dry-runs all that has not passed yet. A later stage's refusal waits if this one may cure it."""
+        coming = {provided for one in pending for provided in one.step.provides}
+        absent = {provided for one in pending if one.live is None for provided in one.step.provides}
+        # A new kind cannot be tried at all. A namespace that we have not applied may well exist.
+        untried = [one for one in pending if not one.rehearsed and one.step.needs[1] not in absent]
+        left_alone = set()
+        for one, answer in self._requests.each(partial(self._sender.rehearse, plan), untried):
+            if not isinstance(answer, GitopsError):
+                one.rehearsed = True
+                if answer:
+                    left_alone.add(one.step.id)
+                    plan.changes.append(Change(one.step.id, Action.SKIPPED, answer))
+            elif stage_of(one.step.id) is stage or not _may_be_cured(answer, one.step, coming, pending):
+                halt_at = Stage.CLASSES if _lacks_namespace(answer) else stage
+                note_refusal(plan, one.step, answer, halt_at=halt_at)
+        return [one for one in pending if one.step.id not in left_alone]
 
 
-def _provided_by(step: Step) -> list[ObjectId]:
-    if kind_of(step.id) == NAMESPACE:
-        return [step.id]
-    return [kind_id(resource.api_version.partition("/")[0], resource.kind) for resource in step.defines]
+def note_refusal(plan: Plan, step: Step, error: GitopsError, *, halt_at: int) -> None:
+    if _lacks_namespace(error):
+        plan.lacks.add(step.needs[0])
+    if step.approximate:
+        plan.changes.append(Change(step.id, Action.UNCHECKED, f"with placeholders for values, {error.cause}"))
+    else:
+        plan.fail(step.id, step.manifest, error, halt_at=halt_at)
+
+
+def _lacks_namespace(error: GitopsError) -> bool:
+    return isinstance(error, ApiError) and bool(error.missing_namespace)
+
+
+def _may_be_cured(error: GitopsError, step: Step, coming: set[ObjectId], pending: list[Pending]) -> bool:
+    namespace, kind = step.needs
+    if _lacks_namespace(error) or kind in coming:
+        return namespace in coming or kind in coming
+    denied = isinstance(error, ApiError) and error.code in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+    return denied and any(
+        one.step.affects_admission and stage_of(one.step.id) < stage_of(step.id) for one in pending
+    )

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from gitops.cluster.wire import Metadata
 from gitops.manifest.errors import GitopsError
 
 INSTANCE_NAME = "sync.gitops/instance"
@@ -37,3 +38,13 @@ class Instance:
     @property
     def selector(self) -> str:
         return ",".join(f"{key}={value}" for key, value in self.labels.items())
+
+    def has_labelled(self, live: Metadata) -> bool:
+        return self.labels.items() <= (live.labels or {}).items()
+
+    def object_name(self, part: str) -> str:
+        """Of the object in its namespace that holds one part of its state."""
+        return f"gitops-{part}.{self.name}"
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"

@@ -2,92 +2,195 @@
 
 import gzip
 import zlib
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple, Self
 
 import msgspec
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
-from gitops.render.unit import Unit, UnitId
+from gitops.render.unit import Account, Unit, UnitId
+from gitops.sync.directives import Directives
 
 FORMAT_VERSION = 1
+OWN_CLUSTER = ""
+
+
+class Address(NamedTuple):
+    cluster: str  # the server's URL, or OWN_CLUSTER
+    id: ObjectId
 
 
 class Entry(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    """With only an API version, it records an intent: the object may or may not have been created."""
+    """Without a UID it records an intent: the object may or may not have been created."""
 
+    unit: UnitId
     api_version: str
+    deletion: Literal["", "allowed", "never"] = ""  # as the object's annotations in Git said
     uid: str = ""
     digest: bytes = b""  # of what was sent
     fingerprint: bytes = b""  # of what the server made of it
+    secret: bool = False  # It holds a secret's value, which a later diff may no longer know as one.
+
+
+class Hold(NamedTuple):
+    """A deletion that waits for a person. `doubtful` means that a unit might still want the object."""
+
+    uid: str
+    reason: str
+    doubtful: bool = False
 
 
 class Origin(NamedTuple):
     source: str
     path: str
+    branch: str = ""
+
+    def continues(self, earlier: "Origin") -> bool:
+        same_branch = self.branch == earlier.branch or not (self.branch and earlier.branch)
+        return same_branch and (self.source, self.path) == (earlier.source, earlier.path)
+
+    def __str__(self) -> str:
+        return f"{self.source}, path {self.path}" + (f", branch {self.branch}" if self.branch else "")
+
+
+class SecretKey(NamedTuple):
+    namespace: str
+    name: str
+    key: str
+
+
+class Access(NamedTuple):
+    """As whom, and on which cluster, a unit acts."""
+
+    account: Account | None = None
+    kubeconfig: SecretKey | None = None
+
+    @classmethod
+    def of(cls, unit: Unit) -> Self:
+        if unit.spec.kube_config is None:
+            return cls(unit.account)
+        if (secret := unit.spec.kube_config.secret_ref) is None:
+            raise GitopsError(
+                "spec.kubeConfig needs a secretRef; a cloud's workload identity is not supported",
+                location=unit.locate("kubeConfig"),
+            )
+        return cls(unit.account, SecretKey(unit.id.namespace, secret.name, secret.key))
 
 
 class Terms(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
     """What must still be known of a unit after it has left Git."""
 
     parent: UnitId | None = None
-    prune: bool = False
-    deletion_policy: str = ""
+    when_removed: Literal["orphan", "delete", "wait"] = "orphan"
+    timeout: float = 0.0
+
+    @classmethod
+    def of(cls, unit: Unit, *, suspended: bool) -> Self:
+        policy = unit.spec.deletion_policy
+        deletes = unit.spec.prune if policy == "MirrorPrune" else policy != "Orphan"
+        if suspended or not deletes or (unit.manifest and Directives.of(unit.manifest.body).never_pruned):
+            return cls(unit.parent)
+        if policy == "WaitForTermination":
+            return cls(unit.parent, "wait", unit.spec.timeout_seconds)
+        return cls(unit.parent, "delete")
 
 
-class UnitRecord(msgspec.Struct):
+class UnitRecord(msgspec.Struct, frozen=True):
     terms: Terms = Terms()
+    access: Access = Access()
     revision: str = ""  # the last one that was applied in full
-    objects: dict[ObjectId, Entry] = {}
-
-
-class _StoredUnit(msgspec.Struct):
-    id: UnitId
-    terms: Terms
-    revision: str
-    objects: list[tuple[ObjectId, Entry]]
 
 
 class _Stored(msgspec.Struct):
-    origins: list[Origin]
-    units: list[_StoredUnit]
+    origin: Origin | None
+    units: list[tuple[UnitId, UnitRecord]]
+    objects: dict[str, list[tuple[ObjectId, Entry]]]  # by cluster
+    held: list[tuple[Address, Hold]]
 
 
 class Inventory:
-    """Entries are only added or updated. `dirty` says that it differs from what is stored."""
+    """Each object has one unit. `dirty` says that it differs from what is stored."""
 
     def __init__(self) -> None:
-        self.origins: list[Origin] = []  # every place that entries came from, the latest last
+        self.origin: Origin | None = None  # that the entries came from
         self.units: dict[UnitId, UnitRecord] = {}
+        self.objects: dict[Address, Entry] = {}
+        self.held: dict[Address, Hold] = {}
         self.dirty = False
 
-    def intend(self, origin: Origin, unit: Unit, api_versions: dict[ObjectId, str]) -> bool:
-        """Add objects that are about to be applied. True when any is new, and so must be stored first."""
-        if self.origins[-1:] != [origin]:
-            self.origins = [*(other for other in self.origins if other != origin), origin]
-            self.dirty = True
-        record = self.units.setdefault(unit.id, UnitRecord())
-        terms = Terms(unit.parent, unit.spec.prune, unit.spec.deletion_policy)
-        new = {key: Entry(version) for key, version in api_versions.items() if key not in record.objects}
-        self.dirty |= bool(new) or terms != record.terms
-        record.terms = terms
-        record.objects.update(new)
-        return bool(new)
+    def settle_on(self, origin: Origin) -> None:
+        self.dirty |= origin != self.origin
+        self.origin = origin
 
-    def confirm(self, unit: UnitId, entries: dict[ObjectId, Entry], *, revision: str | None) -> None:
-        """Note what the server accepted. `revision` is None when part of the unit was not applied."""
-        record = self.units[unit]
-        self.dirty |= bool(entries) or revision not in (None, record.revision)
-        record.objects.update(entries)
-        record.revision = record.revision if revision is None else revision
+    def intend(self, unit: Unit, access: Access, intents: Mapping[Address, Entry]) -> bool:
+        """Note what is about to be applied. True when that must be stored first."""
+        known = self.units.get(unit.id)
+        record = UnitRecord(Terms.of(unit, suspended=False), access, known.revision if known else "")
+        self._note(unit.id, record)
+        untracked = known is None or known.access != access
+        for address, intent in intents.items():
+            entry = self.objects.get(address)
+            if entry is None or (entry.unit != intent.unit and not entry.uid and access.account is None):
+                self.confirm({address: intent})
+                untracked = True
+            elif entry.unit == unit.id and entry.deletion != intent.deletion:
+                self.confirm({address: msgspec.structs.replace(entry, deletion=intent.deletion)})
+            # A deletion that was shown must not be confirmed once the object is in use again.
+            if address in self.held and access.account is None:
+                del self.held[address]
+                self.dirty = untracked = True
+        return untracked
+
+    def confirm(self, entries: Mapping[Address, Entry]) -> None:
+        self.dirty |= bool(entries)
+        self.objects.update(entries)
+
+    def complete(self, unit: UnitId, revision: str) -> None:
+        self._note(unit, msgspec.structs.replace(self.units[unit], revision=revision))
+
+    def amend(self, unit: UnitId, terms: Terms) -> None:
+        """A unit that was not applied can still have changed its mind about being deleted."""
+        if unit in self.units:
+            self._note(unit, msgspec.structs.replace(self.units[unit], terms=terms))
+
+    def hold(self, held: dict[Address, Hold]) -> None:
+        self.dirty |= held != self.held
+        self.held = held
+
+    def forget(self, addresses: Iterable[Address]) -> None:
+        for address in addresses:
+            self.held.pop(address, None)
+            self.dirty |= self.objects.pop(address, None) is not None
+
+    def forget_units(self, *, present: Iterable[UnitId]) -> None:
+        """Those that have left Git, once neither they nor a unit below them has an object."""
+        needed = {*present, *(entry.unit for entry in self.objects.values())}
+        needed = {above for unit in needed for above in self.lineage(unit)}
+        for unit in self.units.keys() - needed:
+            del self.units[unit]
+            self.dirty = True
+
+    def lineage(self, unit: UnitId | None) -> Iterator[UnitId]:
+        """The unit and its ancestors, as they were recorded."""
+        seen = set()
+        while unit and unit not in seen:
+            yield unit
+            seen.add(unit)
+            unit = self.units[unit].terms.parent if unit in self.units else None
+
+    def _note(self, unit: UnitId, record: UnitRecord) -> None:
+        self.dirty |= self.units.get(unit) != record
+        self.units[unit] = record
 
     def pack(self) -> bytes:
-        units = [
-            _StoredUnit(unit, record.terms, record.revision, list(record.objects.items()))
-            for unit, record in self.units.items()
-        ]
+        objects = defaultdict(list)
+        for (cluster, target), entry in self.objects.items():
+            objects[cluster].append((target, entry))
+        stored = _Stored(self.origin, list(self.units.items()), objects, list(self.held.items()))
         # Most of the bytes are hashes, on which a higher level would only spend time.
-        return gzip.compress(msgspec.json.encode(_Stored(self.origins, units)), compresslevel=1, mtime=0)
+        return gzip.compress(msgspec.json.encode(stored), compresslevel=1, mtime=0)
 
     @classmethod
     def unpack(cls, data: bytes) -> "Inventory":
@@ -96,8 +199,10 @@ class Inventory:
         except (OSError, EOFError, zlib.error, msgspec.DecodeError, UnicodeDecodeError):
             raise GitopsError("its content is damaged") from None
         inventory = cls()
-        inventory.origins = stored.origins
-        inventory.units = {
-            unit.id: UnitRecord(unit.terms, unit.revision, dict(unit.objects)) for unit in stored.units
+        inventory.origin, inventory.units, inventory.held = stored.origin, dict(stored.units), dict(stored.held)
+        inventory.objects = {
+            Address(cluster, target): entry
+            for cluster, entries in stored.objects.items()
+            for target, entry in entries
         }
         return inventory

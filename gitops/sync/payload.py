@@ -6,14 +6,14 @@ from gitops.cluster.resources import Resource
 from gitops.cluster.wire import decode, encode
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at
-from gitops.render.ownership import unowned
+from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, UnitId
 
 # What `kubectl get -o yaml` leaves in a file. The server would refuse them, or take them for preconditions.
-_SERVER_FIELDS = ("creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid")
+SERVER_FIELDS = ("creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid")
 
 
 def payload_of(body: Body, resource: Resource, namespace: str, labels: dict[str, str]) -> bytes:
-    metadata = {key: value for key, value in body["metadata"].items() if key not in _SERVER_FIELDS}
+    metadata = {key: value for key, value in body["metadata"].items() if key not in SERVER_FIELDS}
     metadata["labels"] = mapping_at(metadata, "labels") | labels
     if resource.namespaced:
         metadata["namespace"] = namespace
@@ -22,11 +22,15 @@ def payload_of(body: Body, resource: Resource, namespace: str, labels: dict[str,
     body = {**body, "metadata": metadata}
     if resource.is_secret and "stringData" in body:
         _fold_string_data(body)
+    if resource.plural == "clusterroles" and body.get("aggregationRule"):
+        body.pop("rules", None)  # The control plane fills them in, and an apply would empty them again.
     return encode(body)
 
 
-def differ_only_in_owner(one: bytes, other: bytes) -> bool:
-    return unowned(decode(one, dict)) == unowned(decode(other, dict))
+def with_owner(payload: bytes, owner: UnitId) -> bytes:
+    body = decode(payload, dict)
+    body["metadata"]["labels"] |= {OWNER_NAME: owner.name, OWNER_NAMESPACE: owner.namespace}
+    return encode(body)
 
 
 def _fold_string_data(secret: Body) -> None:

@@ -1,95 +1,152 @@
 """Brings one cluster in step with a repository, once or again and again."""
 
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import contextmanager
+from functools import partial
 
 from gitops.cluster.client import Client
-from gitops.cluster.credentials import CONNECTIONS
-from gitops.manifest.tree import Tree
+from gitops.cluster.session import CONNECTIONS
+from gitops.render.unit import Unit, UnitId
+from gitops.sync.admit import Gate
 from gitops.sync.apply import Applier
+from gitops.sync.claims import Claims
+from gitops.sync.conclusion import Conclusion, Scope
+from gitops.sync.control import Control, Controls
+from gitops.sync.deletion import Deleter
+from gitops.sync.forecast import Forecast
 from gitops.sync.instance import Instance
-from gitops.sync.inventory import Origin
-from gitops.sync.live import LiveObjects
+from gitops.sync.inventory import OWN_CLUSTER, Access, Origin
+from gitops.sync.marks import Marks, new_key
 from gitops.sync.plan import Planner
+from gitops.sync.preview import Previewer
+from gitops.sync.records import ForbiddenStateError
 from gitops.sync.renders import Renders, Snapshot
 from gitops.sync.report import Report
+from gitops.sync.requests import Requests
+from gitops.sync.rules import Mode, Rules
+from gitops.sync.send import Sender
 from gitops.sync.store import Store
-from gitops.sync.walk import UNITS_AT_ONCE, Parts, Progress, Walk
+from gitops.sync.survey import Survey
+from gitops.sync.targets import Targets
+from gitops.sync.walk import UNITS_AT_ONCE, Pace, Parts, Progress, Walk
 
-REQUESTS_AT_ONCE = CONNECTIONS - UNITS_AT_ONCE - 1  # Each unit's thread, and the walk's, may use one too.
+REQUESTS_AT_ONCE = CONNECTIONS - UNITS_AT_ONCE - 2  # Each unit's thread, the walk and the Lease use one too.
 
 
 class Reconciler:
-    """Keeps what it has rendered and discovered from one sync to the next. Run one sync at a time.
+    """Keeps what it has rendered and discovered from one sync to the next. Hold the instance's `Lock`
+    around a sync that writes, and run one sync at a time.
 
-    The state of `instance` lives in `namespace`. Objects of the root unit that name no namespace go to
-    `default_namespace`, or else to that of the kubeconfig's context.
+    Objects of the root unit that name no namespace go to `default_namespace`, or else to that of the
+    kubeconfig's context.
     """
 
     def __init__(
         self,
         client: Client,
+        instance: Instance,
         *,
-        instance: str,
-        namespace: str,
         default_namespace: str | None = None,
         renders: Renders | None = None,
     ) -> None:
         self._client = client
-        self._instance = Instance(namespace, instance)
+        self._instance = instance
         self._default_namespace = default_namespace or client.default_namespace
         self._renders = renders or Renders()
-        self._store = Store(client, self._instance)
+        self._store = Store(client, instance)
+        self._controls = Controls(client, instance)
+        self._targets = Targets(client, selector=instance.selector)
+        self._waiting_since: dict[UnitId, float] = {}
         self._stop = threading.Event()
+        self._hurry = threading.Event()
 
-    def sync(
-        self,
-        tree: Tree,
-        path: str,
-        *,
-        source: str,
-        revision: str,
-        urls: tuple[str, ...] | None = None,
-        progress: Progress | None = None,
-    ) -> Report:
-        """Apply every unit under `path`. `source` names the repository in the state, so it must hold no
-        credentials; `urls` are its addresses, where `source` is none.
+    def sync(self, snapshot: Snapshot, rules: Rules, progress: Progress | None = None) -> Report:
+        """Apply every unit of the snapshot, wait for health, and prune.
 
         A unit's failure is in the report. `GitopsError` means that the sync could not go on at all: the
         root does not render, the cluster is out of reach, or the state cannot be read or stored.
         """
-        client, sandbox = self._client, self._renders.sandbox
-        stop = self._stop = threading.Event()
-        with ExitStack() as cleanup:
-            client.discovery.forget_absences()
-            self._store.load()
-            snapshot = Snapshot(tree, path, (source,) if urls is None else urls, revision)
-            repository = self._renders.open(snapshot, client)
-            if repository.root.problem:
-                raise repository.root.problem
+        repository = self._renders.open(snapshot, self._client)
+        if repository.root.problem:
+            raise repository.root.problem
+        origin = Origin(snapshot.source, repository.root.path, snapshot.branch)
+        return self.sync_scope(Scope(repository, repository.root, origin, snapshot.revision), rules, progress)
 
-            requests = cleanup.enter_context(ThreadPoolExecutor(REQUESTS_AT_ONCE, "apply"))
-            units = cleanup.enter_context(ThreadPoolExecutor(UNITS_AT_ONCE, "unit"))
-            cleanup.callback(stop.set)  # After an error or Ctrl-C, what is queued must not be sent.
-            planner = Planner(
-                client.discovery,
-                labels=self._instance.labels,
-                default_namespace=self._default_namespace,
-                sandbox=sandbox,
+    def sync_scope(self, scope: Scope, rules: Rules, progress: Progress | None = None) -> Report:
+        self._hurry.clear()
+        sandbox, store = self._renders.sandbox, self._store
+        control, marks = self._load(rules)
+        self._targets.begin(store.inventory)
+        if rules.writes and store.inventory.origin is None:
+            store.inventory.settle_on(scope.origin)
+        survey = partial(Survey, scope.repository, scope.tops, cluster_of=self._cluster_of)
+        forecast = None if rules.writes else Forecast(partial=scope.is_partial)
+        planner = Planner(
+            Claims(store.inventory, marks, survey),
+            forecast,
+            labels=self._instance.labels,
+            default_namespace=self._default_namespace,
+            sandbox=sandbox,
+            allow_masks=rules.allow_masks,
+        )
+        gate = Gate(rules, control, sandbox, scope.recursive, scope.top if scope.is_partial else None)
+        with self._pools() as (requests, units):
+            applier = (
+                Previewer(requests, marks, forecast, self._instance, keep_pairs=rules.mode is Mode.PREVIEW)
+                if forecast
+                else Applier(requests, Sender(requests, marks, self._instance), marks, sandbox=sandbox)
             )
-            live = LiveObjects(client, self._store.inventory, selector=self._instance.selector)
-            applier = Applier(client, requests, live, self._store.marks(), sandbox=sandbox, stop=stop)
-            parts = Parts(repository, planner, applier, self._store, units)
-            walk = Walk(
-                parts,
-                origin=Origin(source, repository.root.path),
-                revision=revision,
-                sandbox=sandbox,
-                progress=progress,
-            )
-            return Report(revision, walk.run())
+            parts = Parts(scope.repository, gate, self._targets, planner, applier, store, requests, units)
+            pace = Pace(self._waiting_since, self._hurry, progress)
+            walk = Walk(parts, pace, revision=scope.revision, mode=rules.mode, sandbox=sandbox)
+            walk.run(scope.top)
+            deleter = Deleter(store.inventory, self._targets, requests, self._instance, rules.vital)
+            report = Conclusion(scope, parts, walk, survey).reach(deleter)
+        for gone in self._waiting_since.keys() - walk.schedule.units.keys():
+            del self._waiting_since[gone]
+        if rules.writes and not control.suspended and (control.confirmed or control.released):
+            self._controls.update(partial(_use_up, control))
+        return report
+
+    def hurry(self) -> None:
+        """From any thread: the sync that is running stops waiting for health. The next one goes on with it."""
+        self._hurry.set()
 
     def cancel(self) -> None:
-        """From any thread: the sync that is running starts no further apply, and raises `GitopsError`."""
+        """From any thread: the sync that is running starts no further request, and raises `GitopsError`."""
         self._stop.set()
+
+    def _load(self, rules: Rules) -> tuple[Control, Marks]:
+        try:
+            self._store.load()
+            control = self._controls.read()
+        except ForbiddenStateError:
+            if not rules.allow_masks:
+                raise
+            return Control(), Marks(new_key())
+        return control, self._store.marks() if rules.writes else self._store.marks_if_readable()
+
+    def _cluster_of(self, unit: Unit) -> str:
+        if unit.spec.kube_config is None or self._renders.sandbox:
+            return OWN_CLUSTER
+        return self._targets.of(Access.of(unit)).cluster
+
+    @contextmanager
+    def _pools(self) -> Iterator[tuple[Requests, ThreadPoolExecutor]]:
+        stop = self._stop = threading.Event()
+        with (
+            ThreadPoolExecutor(REQUESTS_AT_ONCE, "request") as requests,
+            ThreadPoolExecutor(UNITS_AT_ONCE, "unit") as units,
+        ):
+            try:
+                yield Requests(requests, stop), units
+            finally:
+                stop.set()  # After an error or Ctrl-C, what is queued must not be sent.
+
+
+def _use_up(used: Control, stored: Control) -> None:
+    """A confirmation is for the deletion that was shown, and not for a later one of the same object."""
+    stored.confirmed -= used.confirmed
+    stored.released -= used.released

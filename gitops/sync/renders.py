@@ -2,17 +2,23 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from gitops.cluster.client import Client
 from gitops.cluster.resources import CONFIG_MAPS, SECRETS
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
 from gitops.manifest.tree import Tree
+from gitops.render.checkout import Checkout
 from gitops.render.inputs import Inputs
+from gitops.render.live import LiveInputs
+from gitops.source.git_url import GitUrl
 from gitops.render.repository import RenderCache, Repository
 from gitops.render.walk import render_all
 from gitops.source.remote import RemoteBases
+
+if TYPE_CHECKING:
+    from gitops.source.git import GitSource
 
 PLACEHOLDER = "sops-placeholder"
 
@@ -22,8 +28,23 @@ class Snapshot(NamedTuple):
 
     tree: Tree
     path: str
-    urls: tuple[str, ...]
-    revision: str
+    source: str  # names the repository in the state, so it must hold no credentials
+    urls: tuple[str, ...] = ()
+    revision: str = ""
+    branch: str = ""
+
+    @classmethod
+    def of_checkout(cls, checkout: Checkout) -> Self:
+        """Every checkout of one remote is the same repository, wherever it lies."""
+        source = checkout.tree.root
+        with suppress(GitopsError):
+            source = GitUrl.parse(checkout.urls[0]).address if checkout.urls else source
+        return cls(checkout.tree, checkout.path, source, checkout.urls)
+
+    @classmethod
+    def fetched(cls, source: "GitSource", path: str) -> Self:
+        tree = source.fetch()
+        return cls(tree, path, source.url, (source.url,), tree.revision, source.ref.followed_branch)
 
 
 class Renders:
@@ -40,12 +61,8 @@ class Renders:
             render_all(self.open(snapshot, None))
 
     def open(self, snapshot: Snapshot, client: Client | None) -> Repository:
-        def read_live(wanted: ObjectId) -> Body | None:
-            resource = SECRETS if wanted.kind == SECRETS.kind else CONFIG_MAPS
-            return client.get(resource, wanted.namespace, wanted.name) if client else None
-
         inputs = Inputs(
-            cluster=None if self.sandbox else read_live,
+            cluster=LiveInputs(lambda: client).variable_source if client and not self.sandbox else None,
             reveal=True,
             stand_in=PLACEHOLDER,
             urls=snapshot.urls,

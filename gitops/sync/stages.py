@@ -6,7 +6,9 @@ from gitops.manifest.objects import ObjectId
 
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 NAMESPACE = ("", "Namespace")
-_RBAC = "rbac.authorization.k8s.io"
+RBAC = "rbac.authorization.k8s.io"
+# To delete one of these deletes what it holds.
+CASCADES = frozenset({CRD, NAMESPACE, ("", "PersistentVolume"), ("", "PersistentVolumeClaim")})
 _ADMISSION = "admissionregistration.k8s.io"
 
 
@@ -22,17 +24,17 @@ class Stage(IntEnum):
 _STAGES = {
     CRD: Stage.DEFINITIONS,
     NAMESPACE: Stage.DEFINITIONS,
-    (_RBAC, "ClusterRole"): Stage.DEFINITIONS,
+    (RBAC, "ClusterRole"): Stage.DEFINITIONS,
     ("", "ConfigMap"): Stage.PREREQUISITES,
     ("", "LimitRange"): Stage.PREREQUISITES,
     ("", "ResourceQuota"): Stage.PREREQUISITES,
     ("", "Service"): Stage.PREREQUISITES,
     ("", "ServiceAccount"): Stage.PREREQUISITES,
-    (_RBAC, "Role"): Stage.PREREQUISITES,
+    (RBAC, "Role"): Stage.PREREQUISITES,
     # A token's Secret is deleted when it comes before its ServiceAccount.
     ("", "Secret"): Stage.BINDINGS,
-    (_RBAC, "ClusterRoleBinding"): Stage.BINDINGS,
-    (_RBAC, "RoleBinding"): Stage.BINDINGS,
+    (RBAC, "ClusterRoleBinding"): Stage.BINDINGS,
+    (RBAC, "RoleBinding"): Stage.BINDINGS,
     (_ADMISSION, "MutatingWebhookConfiguration"): Stage.WEBHOOKS,
     (_ADMISSION, "ValidatingWebhookConfiguration"): Stage.WEBHOOKS,
 }
@@ -44,3 +46,13 @@ def kind_of(target: ObjectId) -> tuple[str, str]:
 
 def stage_of(target: ObjectId) -> Stage:
     return _STAGES.get(kind_of(target), Stage.CLASSES if target.kind.endswith("Class") else Stage.WORKLOADS)
+
+
+def kind_id(group: str, kind: str) -> ObjectId:
+    """Stands for a whole kind, among the things that an object needs or provides."""
+    return ObjectId(group, kind, "", "")
+
+
+def containers_of(target: ObjectId) -> tuple[ObjectId, ObjectId]:
+    """Its namespace and its kind, without which it cannot exist."""
+    return ObjectId(*NAMESPACE, "", target.namespace), kind_id(target.group, target.kind)

@@ -20,6 +20,7 @@ from gitops.manifest.objects import Body
 from gitops.sync.instance import Instance
 from gitops.sync.inventory import FORMAT_VERSION, Inventory
 from gitops.sync.marks import KEY_BYTES, Marks, new_key
+from gitops.sync.records import ForbiddenStateError, Records, check_version
 
 PART_BYTES = 900 * 1024  # A ConfigMap holds 1 MiB.
 
@@ -37,10 +38,11 @@ class _Head(msgspec.Struct):
 class Store:
     def __init__(self, client: Client, instance: Instance, *, part_bytes: int = PART_BYTES) -> None:
         self._client = client
+        self._records = Records(client, instance)
         self._instance = instance
         self._part_bytes = part_bytes
-        self._name = f"gitops-state.{instance.name}"
-        self._key_name = f"gitops-key.{instance.name}"
+        self._name = instance.object_name("state")
+        self._key_name = instance.object_name("key")
         self._subject = f"ConfigMap/{instance.namespace}/{self._name}"
         self._head = _Head(0, "", 0)
         self._resource_version = ""
@@ -49,7 +51,7 @@ class Store:
 
     def load(self) -> None:
         """Bring `inventory` up to date. State that cannot be read is an error, and is left as it is."""
-        body = self._get(CONFIG_MAPS, self._name)
+        body = self._records.get(CONFIG_MAPS, self._name)
         if body is None:
             self._head, self._resource_version, self.inventory = _Head(0, "", 0), "", Inventory()
             self._marks = None
@@ -61,18 +63,25 @@ class Store:
     def marks(self) -> Marks:
         """Makes the key if there is none. Losing it costs one apply of every object, and nothing else."""
         if self._marks is None:
-            secret = self._get(SECRETS, self._key_name)
+            secret = self._records.get(SECRETS, self._key_name)
             if secret is None:
-                secret = self._body(SECRETS, self._key_name, {STATE_LABEL: self._instance.name})
+                secret = self._records.body(SECRETS, self._key_name, {STATE_LABEL: self._instance.name})
                 secret["data"] = {"key": base64.b64encode(new_key()).decode()}
-                if self._create(SECRETS, secret) is None:
-                    secret = self._get(SECRETS, self._key_name) or {}
+                if self._records.create(SECRETS, secret) is None:
+                    secret = self._records.get(SECRETS, self._key_name) or {}
             key = base64.b64decode(secret.get("data", {}).get("key", ""))
             if len(key) != KEY_BYTES:
                 subject = f"Secret/{self._instance.namespace}/{self._key_name}"
                 raise GitopsError("holds no valid key", subject=subject, hint="delete it; a new one is made")
             self._marks = Marks(key)
         return self._marks
+
+    def marks_if_readable(self) -> Marks:
+        """Writes nothing. With a key of its own making, every object is compared with the server's dry run."""
+        with suppress(ForbiddenStateError):
+            if self._marks or self._records.get(SECRETS, self._key_name):
+                return self.marks()
+        return Marks(new_key())
 
     def save(self) -> None:
         """Store `inventory`, if it has changed. Fails if somebody else has stored theirs since."""
@@ -84,8 +93,8 @@ class Store:
         stored_version, self._resource_version = self._resource_version, ""  # After a failure, read again.
         for index, part in enumerate(others, start=1):
             labels = {PART_LABEL: self._instance.name, SERIAL_LABEL: str(head.serial)}
-            body = self._body(CONFIG_MAPS, self._part_name(head, index), labels)
-            self._create(CONFIG_MAPS, {**body, "binaryData": {"inventory": part}, "immutable": True})
+            body = self._records.body(CONFIG_MAPS, self._part_name(head, index), labels)
+            self._records.create(CONFIG_MAPS, {**body, "binaryData": {"inventory": part}, "immutable": True})
         self._resource_version = self._write_head(head, first, stored_version)
         previous, self._head = self._head, head
         self.inventory.dirty = False
@@ -94,16 +103,14 @@ class Store:
 
     def _read(self, body: Body) -> tuple[_Head, Inventory]:
         fields = body.get("data") or {}
-        if (version := fields.get("version")) not in (None, str(FORMAT_VERSION)):
-            cause = f"the state has format version {version[:20]}, and this program reads {FORMAT_VERSION}"
-            raise GitopsError(cause, subject=self._subject, hint="use the release of gitops that wrote it")
+        check_version(fields, FORMAT_VERSION, self._subject)
         try:
             head = msgspec.convert(fields, _Head, strict=False)
         except msgspec.ValidationError:
             raise self._unreadable("its header is damaged") from None
         parts = [body]
         for index in range(1, head.parts):
-            if (part := self._get(CONFIG_MAPS, self._part_name(head, index))) is None:
+            if (part := self._records.get(CONFIG_MAPS, self._part_name(head, index))) is None:
                 raise self._unreadable(f"its part {self._part_name(head, index)} is missing")
             parts.append(part)
         data = b"".join(base64.b64decode(part.get("binaryData", {}).get("inventory", "")) for part in parts)
@@ -117,21 +124,16 @@ class Store:
         return GitopsError(f"the state cannot be read: {why}", subject=self._subject, hint=hint)
 
     def _write_head(self, head: _Head, part: bytes, stored_version: str) -> str:
-        body = self._body(CONFIG_MAPS, self._name, {STATE_LABEL: self._instance.name})
+        body = self._records.body(CONFIG_MAPS, self._name, {STATE_LABEL: self._instance.name})
         fields = {"version": FORMAT_VERSION, **msgspec.structs.asdict(head)}
         body |= {
             "data": {key: str(value) for key, value in fields.items()},
             "binaryData": {"inventory": part},
         }
-        if stored_version:
-            body["metadata"]["resourceVersion"] = stored_version
-            written = self._replace(body)
-        else:
-            written = self._create(CONFIG_MAPS, body)
-        if written:
+        if written := self._records.write(CONFIG_MAPS, body, over=stored_version):
             return written.resource_version
         # The conflict may be with this very write, if its first answer was lost.
-        stored = self._get(CONFIG_MAPS, self._name) or {}
+        stored = self._records.get(CONFIG_MAPS, self._name) or {}
         if stored.get("data", {}).get("write") != head.write:
             raise GitopsError(
                 "the state was changed by another sync of this instance",
@@ -152,42 +154,4 @@ class Store:
                     self._client.delete(CONFIG_MAPS, part)
 
     def _part_name(self, head: _Head, index: int) -> str:
-        return f"gitops-part.{self._instance.name}.{head.write}-{index}"
-
-    def _body(self, resource: Resource, name: str, labels: dict[str, str]) -> Body:
-        metadata = {"name": name, "namespace": self._instance.namespace, "labels": labels}
-        return {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata}
-
-    def _get(self, resource: Resource, name: str) -> Body | None:
-        try:
-            return self._client.get(resource, self._instance.namespace, name)
-        except ApiError as error:
-            raise GitopsError(f"cannot read the state: {error.cause}") from None
-
-    def _create(self, resource: Resource, body: Body) -> Metadata | None:
-        """None when it exists already."""
-        try:
-            return self._client.create(resource, body)
-        except ApiError as error:
-            if error.code == HTTPStatus.CONFLICT:
-                return None
-            if not error.missing_namespace:
-                raise _unwritable(error) from None
-        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self._instance.namespace}}
-        self._create(NAMESPACES, namespace)
-        return self._create(resource, body)
-
-    def _replace(self, body: Body) -> Metadata | None:
-        """None when it has changed or gone."""
-        try:
-            return self._client.replace(CONFIG_MAPS, body)
-        except ApiError as error:
-            if error.code in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND):
-                return None
-            raise _unwritable(error) from None
-
-
-def _unwritable(error: ApiError) -> GitopsError:
-    return GitopsError(
-        f"cannot store the state: {error.cause}", hint="-n chooses the namespace that holds it"
-    )
+        return f"{self._instance.object_name('part')}.{head.write}-{index}"

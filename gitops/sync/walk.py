@@ -1,140 +1,202 @@
-"""One sync: render, plan, record and apply each unit as the schedule lets it start.
+"""The applying part of a sync: render, plan, record and apply each unit as the schedule lets it start.
 
-One thread renders, plans and keeps the inventory. Only applying happens in others.
+One thread renders, plans, keeps the inventory and looks after health. Only applying happens in others.
 """
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
-from contextlib import suppress
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
-from gitops.cluster.errors import UnreachableError
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
+from gitops.render.inputs import MissingInputError
 from gitops.render.repository import Repository
 from gitops.render.unit import Unit, UnitId
-from gitops.render.walk import walk
-from gitops.sync.admit import held_back
-from gitops.sync.apply import Applier, Result
-from gitops.sync.inventory import Origin
-from gitops.sync.plan import Plan, Planner
-from gitops.sync.redaction import redact
-from gitops.sync.report import Action, Change, Outcome, UnitReport
-from gitops.sync.schedule import Schedule, account_for_all
+from gitops.sync.admit import Gate
+from gitops.sync.apply import Applier
+from gitops.sync.inventory import Access, Address
+from gitops.sync.plan import Planner
+from gitops.sync.preview import Previewer
+from gitops.sync.prune_rules import Applied
+from gitops.sync.readiness import Readiness, health_rules
+from gitops.sync.report import WRITES, Action, Change, Outcome, UnitReport
+from gitops.sync.requests import Requests
+from gitops.sync.rules import Mode
+from gitops.sync.schedule import Schedule
+from gitops.sync.step import Plan
 from gitops.sync.store import Store
+from gitops.sync.targets import FATAL, Targets
 
 UNITS_AT_ONCE = 8
 FIRST_BATCH_UNITS = 2
+HURRY_CHECK_SECONDS = 0.05
 
 Progress = Callable[[int, int], None]  # units finished, and units known so far
 
-_GOT_DONE = (Action.CREATED, Action.CONFIGURED, Action.UNCHANGED)
+_GOT_DONE = (Action.CREATED, Action.CONFIGURED, Action.REPLACED, Action.UNCHANGED)
 
 
 class Parts(NamedTuple):
     repository: Repository
+    gate: Gate
+    targets: Targets
     planner: Planner
-    applier: Applier
+    applier: Applier | Previewer
     store: Store
+    requests: Requests
     pool: Executor  # of UNITS_AT_ONCE threads
 
 
-class Walk:
-    def __init__(
-        self, parts: Parts, *, origin: Origin, revision: str, sandbox: bool, progress: Progress | None
-    ) -> None:
-        self._repository, self._planner, self._applier, self._store, self._pool = parts
-        self._origin = origin
-        self._revision = revision
-        self._sandbox = sandbox
-        self._progress = progress
-        self._schedule = Schedule(self._repository.unknown_inputs)
-        self._reports: dict[UnitId, UnitReport] = {}
-        self._got_done: dict[UnitId, dict[ObjectId, Change]] = {}
-        self._finished: SimpleQueue[Future[Result]] = SimpleQueue()
-        self._running: dict[Future[Result], Plan] = {}
+class Pace(NamedTuple):
+    waiting_since: dict[UnitId, float]
+    hurry: threading.Event  # Ends the waits for health.
+    progress: Progress | None
 
-    def run(self) -> list[UnitReport]:
+
+class Walk:
+    def __init__(self, parts: Parts, pace: Pace, *, revision: str, mode: Mode, sandbox: bool) -> None:
+        self.schedule = Schedule(parts.repository.unknown_inputs, lenient=mode is not Mode.APPLY or sandbox)
+        self.reports: dict[UnitId, UnitReport] = {}
+        self.applied: dict[UnitId, Applied] = {}
+        self.claimed: set[Address] = set()  # by units that were applied
+        self.secret_values: set[str] = set()
+        self._parts, self._pace, self._revision, self._mode = parts, pace, revision, mode
+        self._sandbox = sandbox
+        self._alone = parts.gate.named is not None
+        self._inventory = parts.store.inventory
+        self._readiness = Readiness(parts.requests, pace.waiting_since, self._outcome_of)
+        self._got_done: dict[UnitId, dict[ObjectId, Change]] = {}
+        self._finished: SimpleQueue[Future[None]] = SimpleQueue()
+        self._running: dict[Future[None], Plan] = {}
+
+    def run(self, top: Unit) -> None:
         """Units start in batches that share one write of the state. The first is small, so that the server
         has work early; doubling keeps the writes few.
         """
-        schedule, batch_size = self._schedule, FIRST_BATCH_UNITS
-        schedule.add([self._repository.root])
-        while schedule.ready or self._running or schedule.revive():
+        schedule, batch_size = self.schedule, FIRST_BATCH_UNITS
+        schedule.add([top], alone=self._alone)
+        while schedule.ready or self._running or schedule.revive() or self._readiness:
             batch_is_full = len(schedule.ready) >= batch_size
             worth_starting = batch_is_full or (schedule.ready and len(self._running) < UNITS_AT_ONCE // 2)
             if worth_starting and self._finished.empty():
                 self._start([schedule.ready.popleft() for _ in range(min(batch_size, len(schedule.ready)))])
                 batch_size *= 2 if batch_is_full else 1
             else:
-                future = self._finished.get()
-                self._finish(self._running.pop(future), future.result())
-        self._store.save()
-        return account_for_all(self._all_units(), self._reports)
+                self._await_news()
+
+    def _await_news(self) -> None:
+        self._parts.requests.pause(0)
+        readiness = self._readiness
+        last = not self._running and (self._pace.hurry.is_set() or self._mode is Mode.OBSERVE)
+        if readiness and (last or not readiness.seconds_until_due()):
+            for unit, outcome, reason in readiness.look(last=last):
+                self._settle(self.schedule.units[unit], outcome, reason)
+            return
+        try:
+            future = self._finished.get(
+                timeout=min(readiness.seconds_until_due(), HURRY_CHECK_SECONDS) if readiness else None
+            )
+        except Empty:
+            return
+        future.result()
+        self._finish(self._running.pop(future))
 
     def _start(self, units: list[Unit]) -> None:
-        inventory = self._store.inventory
         plans = [plan for unit in units if (plan := self._plan(unit))]
-        untracked = [
-            inventory.intend(self._origin, plan.rendered.unit, _api_versions(plan)) for plan in plans
-        ]
-        if any(untracked):
-            self._store.save()
+        if self._mode is Mode.APPLY and any([self._intend(plan) for plan in plans]):  # noqa: C419
+            self._parts.store.save()
         for plan in plans:
-            unit = plan.rendered.unit.id
-            future = self._pool.submit(
-                self._applier.apply, plan, inventory.units[unit].objects, self._got_done.pop(unit, {})
-            )
+            plan.known = {
+                step.id: entry for step in plan.steps if (entry := self._inventory.objects.get(plan.address(step)))
+            }
+            future = self._parts.pool.submit(self._apply, plan, self._got_done.pop(plan.rendered.unit.id, {}))
             self._running[future] = plan
             future.add_done_callback(self._finished.put)
 
+    def _intend(self, plan: Plan) -> bool:
+        unit = plan.rendered.unit
+        intents = {plan.address(step): step.intent for step in plan.steps}
+        return self._inventory.intend(unit, self._access(unit), intents)
+
+    def _access(self, unit: Unit) -> Access:
+        return Access() if self._sandbox else Access.of(unit)
+
     def _plan(self, unit: Unit) -> Plan | None:
-        if report := held_back(unit, sandbox=self._sandbox):
-            self._conclude(unit.id, report)
-            return None
+        repository = self._parts.repository
+        self.secret_values |= unit.secret_values
         try:
-            return self._planner.plan(self._repository.render(unit))
-        except UnreachableError as error:
-            raise UnreachableError(error.cause) from None
+            if report := self._parts.gate.held_back(unit):
+                if self._parts.gate.passes_through(unit):
+                    self.schedule.add(repository.accept(repository.render(unit)))
+                self._conclude(unit, report)
+                return None
+            rendered = repository.render(unit)
+            self.secret_values |= rendered.secret_values
+            health_rules(unit)
+            target = self._parts.targets.of(self._access(unit))
+            with target.contained():
+                return self._parts.planner.plan(rendered, target)
+        except FATAL as error:
+            error.location = error.subject = None  # It is not this unit's fault.
+            raise
         except GitopsError as error:
-            self._schedule.note_lack(unit.id, self._repository.unknown_inputs(unit))
-            self._conclude(unit.id, UnitReport(str(unit.id), Outcome.FAILED, errors=[error]))
+            self.schedule.note_lack(unit.id, repository.unknown_inputs(unit))
+            outcome = Outcome.WAITING if isinstance(error, MissingInputError) else Outcome.FAILED
+            self._conclude(unit, UnitReport(str(unit.id), outcome, errors=[error.at(unit.origin)]))
             return None
 
-    def _finish(self, plan: Plan, result: Result) -> None:
-        rendered, unit = plan.rendered, plan.rendered.unit.id
-        self._store.inventory.confirm(unit, result.entries, revision=None if plan.errors else self._revision)
-        self._schedule.provide(result.provided)
+    def _apply(self, plan: Plan, earlier: dict[ObjectId, Change]) -> None:
+        try:
+            with plan.target.contained():
+                self._parts.applier.apply(plan, earlier)
+        except FATAL:
+            raise
+        except GitopsError as error:
+            plan.errors.append(error.at(plan.rendered.unit.origin))
+
+    def _finish(self, plan: Plan) -> None:
+        rendered, unit = plan.rendered, plan.rendered.unit
+        if self._mode is Mode.APPLY:
+            self._inventory.confirm(plan.entries)
+            if not plan.errors:
+                self._inventory.complete(unit.id, self._revision)
+        self.schedule.provide(plan.provided)
         if plan.lacks:
-            self._schedule.note_lack(unit, plan.lacks)
-            self._got_done[unit] = {
-                change.id: change for change in plan.changes if change.action in _GOT_DONE
-            }
-        if not plan.errors:
-            self._schedule.provide(rendered.catalog)
-            self._schedule.add(self._repository.accept(rendered))
+            self.schedule.note_lack(unit.id, plan.lacks)
+            self._got_done[unit.id] = {one.id: one for one in plan.changes if one.action in _GOT_DONE}
         outcome = Outcome.FAILED if plan.errors else Outcome.APPLIED
-        report = UnitReport(str(unit), outcome, "", plan.changes, plan.errors, list(rendered.warnings))
-        redact(report, rendered.secret_values)
+        self.applied.pop(unit.id, None)
+        if not plan.errors:
+            self.applied[unit.id] = Applied(unit, empty=not rendered.objects)
+            self.claimed.update(map(plan.address, plan.steps))
+            self.schedule.provide(rendered.catalog)
+            children = self._parts.repository.accept(rendered)
+            self.schedule.add(children if self._parts.gate.recursive else (), alone=self._alone)
+            if self._mode is not Mode.PREVIEW and not self._sandbox and self._readiness.watch(plan):
+                outcome = Outcome.PROGRESSING
+        self._conclude(unit, UnitReport(str(unit.id), outcome, "", plan.changes, plan.errors, [*rendered.warnings]))
+
+    def _settle(self, unit: Unit, outcome: Outcome, reason: str) -> None:
+        report = self.reports[unit.id]
+        report.outcome = outcome
+        if outcome is Outcome.UNHEALTHY:
+            report.errors.append(GitopsError(reason, location=unit.origin, subject=f"Kustomization/{unit.id}"))
+        else:
+            report.reason = reason
+        if outcome is Outcome.APPLIED and any(change.action in WRITES for change in report.changes):
+            self._parts.targets.forget_absences()
+            self.schedule.retry_the_lacking()
         self._conclude(unit, report)
 
-    def _conclude(self, unit: UnitId, report: UnitReport) -> None:
-        self._reports[unit] = report
-        if report.outcome in (Outcome.APPLIED, Outcome.SKIPPED):
-            self._schedule.done(unit)
-        if self._progress:
-            self._progress(len(self._reports), len(self._schedule.units))
+    def _conclude(self, unit: Unit, report: UnitReport) -> None:
+        record = self._inventory.units.get(unit.id)
+        report.revision = record.revision if record else ""
+        self.reports[unit.id] = report
+        self.schedule.conclude(unit, report)
+        if self._pace.progress:
+            self._pace.progress(len(self.reports), len(self.schedule.units))
 
-    def _all_units(self) -> dict[UnitId, Unit]:
-        """With those below units that were not applied, or a dependency on one would seem missing."""
-        units = dict(self._schedule.units)
-        for unit in self._schedule.units.values():
-            if unit.id not in self._reports or self._reports[unit.id].outcome is not Outcome.APPLIED:
-                with suppress(GitopsError):
-                    units |= {found.unit.id: found.unit for found in walk(self._repository, unit)}
-        return units
-
-
-def _api_versions(plan: Plan) -> dict[ObjectId, str]:
-    return {step.id: step.resource.api_version for steps in plan.stages.values() for step in steps}
+    def _outcome_of(self, unit: UnitId) -> Outcome | None:
+        return self.reports[unit].outcome if unit in self.reports else None

@@ -1,15 +1,18 @@
 """`gitops diff`: what would change, against a commit or against the cluster."""
 
 import gc
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.options import Command
+from gitops.cli.live_inputs import live_inputs
+from gitops.cli.options import DEFAULT_NAMESPACE, Command, instance_of, instance_option, server_options
 from gitops.cli.repository_options import preview_inputs, preview_options
-from gitops.cli.server_options import server_options
 from gitops.cli.time_limit import time_limit, timeout_option
 from gitops.cli.unit_options import open_unit, unit_options
+
+if TYPE_CHECKING:
+    from gitops.review.comparison import Comparison
 
 
 def _diff_options(command: Command) -> Command:
@@ -31,6 +34,12 @@ def _diff_options(command: Command) -> Command:
         ),
         timeout_option,
         server_options,
+        instance_option,
+        click.option(
+            "--prune/--no-prune",
+            default=True,
+            help="Against the cluster: whether the root unit prunes, as under `run` (the default).",
+        ),
         preview_options,
     )
     for option in reversed(options):
@@ -49,33 +58,60 @@ def command() -> None:
 
 @command.command("all")
 @click.argument("path", default=".")
+@click.option(
+    "-n", "--namespace", metavar="NAME", help=f"As for `gitops sync`: where the state is. Default: {DEFAULT_NAMESPACE}."
+)
 @_diff_options
 def diff_all(path: str, **options: Any) -> int:
     """Compare every unit under the root PATH."""
-    from gitops.cli.diff_output import print_comparison
     from gitops.render.checkout import open_checkout
-    from gitops.review.commits import compare_all
 
     with time_limit(options["timeout"]):
         checkout = open_checkout(path, root=options["root"])
-        found = compare_all(checkout, options["base"], preview_inputs(options, checkout.urls))
-    return print_comparison(
-        found.differences, errors=found.errors, warnings=found.warnings, output=options["output"]
-    )
+        if options["base"]:
+            from gitops.review.commits import compare_all
+
+            found = compare_all(checkout, options["base"], preview_inputs(options, checkout.urls))
+        else:
+            from gitops.review.cluster import compare_all_with_cluster
+
+            live = live_inputs(options)
+            found = compare_all_with_cluster(
+                live.client,
+                instance_of(options),
+                checkout,
+                preview_inputs(options, checkout.urls, live),
+                default_namespace=options["namespace"],
+                prune_root=options["prune"],
+            )
+    return _print(found, options)
 
 
 @command.command("kustomization")
 @unit_options
+@click.option("--state-namespace", metavar="NAME", help=f"Where the state is. Default: {DEFAULT_NAMESPACE}.")
 @_diff_options
-def diff_kustomization(**options: Any) -> int:
+def diff_kustomization(recursive: bool, **options: Any) -> int:
     """Compare the Flux Kustomization NAME. It is found as by `gitops build kustomization`."""
-    from gitops.cli.diff_output import print_comparison
-    from gitops.review.commits import compare_unit
-
     with time_limit(options["timeout"]):
-        checkout, request = open_unit(options, None)
-        inputs = preview_inputs(options, checkout.urls)
-        found = compare_unit(checkout, options["base"], inputs, request, recursive=options["recursive"])
+        live = None if options["base"] else live_inputs(options)
+        checkout, request = open_unit(options, live)
+        inputs = preview_inputs(options, checkout.urls, live)
+        if live:
+            from gitops.review.cluster import compare_unit_with_cluster
+
+            instance = instance_of(options, "state_namespace")
+            found = compare_unit_with_cluster(live.client, instance, checkout, inputs, request, recursive=recursive)
+        else:
+            from gitops.review.commits import compare_unit
+
+            found = compare_unit(checkout, options["base"], inputs, request, recursive=recursive)
+    return _print(found, options)
+
+
+def _print(found: "Comparison", options: dict[str, Any]) -> int:
+    from gitops.cli.diff_output import print_comparison
+
     return print_comparison(
         found.differences, errors=found.errors, warnings=found.warnings, output=options["output"]
     )

@@ -8,17 +8,14 @@ from typing import Any, NoReturn
 import click
 
 from gitops.cli.main import EXIT_ERROR
-from gitops.cli.options import DEFAULT_INSTANCE, DEFAULT_NAMESPACE, cluster_options
+from gitops.cli.options import instance_of, instance_options
 from gitops.manifest.errors import GitopsError
 
 
 @click.command("run", short_help="Keep a cluster in step with a Git branch.")
 @click.option("--configmap", metavar="NAMESPACE/NAME", help="Take the settings from its key config.yaml.")
 @click.option("--config", metavar="FILE", help="Take the settings from a file.")
-@click.option(
-    "--instance", metavar="NAME", help=f"With --config: whose state is used. Default: {DEFAULT_INSTANCE}."
-)
-@cluster_options
+@instance_options
 def command(**options: Any) -> int:
     """Fetch the source and apply it, on schedule, until SIGTERM or Ctrl-C. Logs are JSON lines on stderr.
 
@@ -64,6 +61,6 @@ def _serve(options: dict[str, Any]) -> NoReturn:
         instance = Instance(namespace or settings.namespace, settings.name)
     else:
         settings = ConfigText.from_file(options["config"])
-        instance = Instance(namespace or DEFAULT_NAMESPACE, options["instance"] or DEFAULT_INSTANCE)
+        instance = instance_of(options)
     log_in = partial(connect, kubeconfig=options["kubeconfig"], context=options["context"])
     serve(settings, log_in, instance=instance, default_namespace=namespace)

@@ -1,22 +1,11 @@
-"""The options that choose a cluster, for previews that may do without one."""
+"""The cluster of a preview, which may do without one."""
 
 import os
 from typing import TYPE_CHECKING, Any
 
-import click
-
-from gitops.cli.options import Command
-
 if TYPE_CHECKING:
     from gitops.cluster.client import Client
     from gitops.render.live import LiveInputs
-
-
-def server_options(command: Command) -> Command:
-    command = click.option("--context", metavar="NAME", help="The kubeconfig's context.")(command)
-    return click.option("--kubeconfig", metavar="FILE", help="Default: $KUBECONFIG or ~/.kube/config.")(
-        command
-    )
 
 
 def names_a_cluster(options: dict[str, Any]) -> bool:

@@ -1,0 +1,94 @@
+"""`gitops prune`: see the deletions that are held, and decide on them."""
+
+import time
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitops.cli.main import EXIT_ERROR
+from gitops.cli.options import instance_of, instance_options, report_option
+from gitops.manifest.errors import GitopsError, did_you_mean
+
+if TYPE_CHECKING:
+    from gitops.cluster.client import Client
+    from gitops.sync.confirmation import Held
+    from gitops.sync.instance import Instance
+    from gitops.sync.report import Change
+
+JSON_VERSION = 1
+ANSWER_SECONDS = 60.0
+POLL_SECONDS = 0.25
+
+
+@click.command("prune", short_help="Show the deletions that are held, or confirm them.")
+@click.argument("names", metavar="[OBJECT]...", nargs=-1)
+@click.option("--confirm", is_flag=True, help="Delete them.")
+@click.option("--release", is_flag=True, help="Leave them in the cluster, and stop tracking them.")
+@report_option
+@instance_options
+def command(names: tuple[str, ...], confirm: bool, release: bool, output: str, **options: Any) -> int:
+    """Show what the last sync held back from deleting. OBJECT picks some, such as Namespace/shop.
+
+    An object that may have moved to a broken unit is deleted only when it is named.
+    """
+    if confirm and release:
+        raise click.UsageError("give either --confirm or --release")
+    from gitops.cluster.client import connect
+    from gitops.sync.confirmation import held_deletions
+    from gitops.sync.report import Action, Change
+
+    instance = instance_of(options)
+    with connect(kubeconfig=options["kubeconfig"], context=options["context"]) as client:
+        held = _named(held_deletions(client, instance), names)
+        chosen = [one for one in held if (confirm or release) and (names or not one.hold.doubtful)]
+        changes = _decide(client, instance, chosen, delete=confirm) if chosen else []
+    undecided = set(held).difference(chosen)
+    changes += [Change(one.address.id, Action.HELD, one.hold.reason) for one in held if one in undecided]
+    _print(changes, output)
+    return EXIT_ERROR if any(change.action is Action.FAILED for change in changes) else 0
+
+
+def _named(held: "list[Held]", names: tuple[str, ...]) -> "list[Held]":
+    known = {str(one.address.id) for one in held}
+    for name in set(names) - known:
+        raise GitopsError(f"no deletion of {name} is held", hint=did_you_mean(name, known))
+    return [one for one in held if not names or str(one.address.id) in names]
+
+
+def _decide(client: "Client", instance: "Instance", chosen: "list[Held]", *, delete: bool) -> "list[Change]":
+    """At once, unless a running instance has the lock. Then it is asked to, and waited for."""
+    from gitops.sync.confirmation import carry_out, held_deletions, leave_word
+    from gitops.sync.lock import BusyError, Lock
+    from gitops.sync.report import Action, Change
+
+    lock, deadline, asked = Lock(client, instance), time.monotonic() + ANSWER_SECONDS, False
+    changes: list[Change] = []
+    left = set(chosen)
+    while left and time.monotonic() < deadline:
+        try:
+            with lock.held(patience=0):
+                changes = carry_out(client, instance, left, delete=delete)
+            break
+        except BusyError:
+            if not asked:
+                leave_word(client, instance, chosen, delete=delete)
+                asked = True
+        time.sleep(POLL_SECONDS)
+        left &= set(held_deletions(client, instance))
+    done = {change.id for change in changes}
+    for one in chosen:
+        if one.address.id not in done:
+            reason = "the running instance will act on it" if one in left else "by the running instance"
+            changes.append(Change(one.address.id, Action.CONFIRMED if delete else Action.RELEASED, reason))
+    return changes
+
+
+def _print(changes: "list[Change]", output: str) -> None:
+    from gitops.cli import sync_output
+
+    if output == "json":
+        sync_output.echo_json({"version": JSON_VERSION, "objects": list(map(sync_output.as_data, changes))})
+    elif changes:
+        sync_output.echo_lines(map(sync_output.as_line, changes))
+    else:
+        click.echo("no deletion is held", err=True)

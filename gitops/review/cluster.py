@@ -1,0 +1,75 @@
+"""The working tree against a cluster: the plan that a sync would run."""
+
+from dataclasses import replace
+
+from gitops.render.checkout import Checkout
+from gitops.render.inputs import Inputs
+from gitops.render.repository import Repository
+from gitops.render.selecting import Request, select
+from gitops.sync.inventory import Origin
+from gitops.sync.renders import Snapshot
+from gitops.cluster.client import Client
+from gitops.diff.objects import differences, not_compared
+from gitops.manifest.objects import without_hash
+from gitops.review.comparison import Comparison
+from gitops.sync.conclusion import Scope
+from gitops.sync.instance import Instance
+from gitops.sync.reconciler import Reconciler
+from gitops.sync.report import Action, Outcome, Report
+from gitops.sync.rules import Mode, Rules
+
+_RULES = Rules(mode=Mode.PREVIEW, allow_masks=True)
+_UNSEEN = (Outcome.BLOCKED, Outcome.SUSPENDED, Outcome.WAITING)
+
+
+def compare_all_with_cluster(
+    client: Client,
+    instance: Instance,
+    checkout: Checkout,
+    inputs: Inputs,
+    *,
+    default_namespace: str | None,
+    prune_root: bool,
+) -> Comparison:
+    repository = Repository(checkout.tree, checkout.path, replace(inputs, reveal=True))
+    if repository.root.problem:
+        raise repository.root.problem
+    scope = Scope(repository, repository.root, Origin(Snapshot.of_checkout(checkout).source, repository.root.path))
+    reconciler = Reconciler(client, instance, default_namespace=default_namespace)
+    return _comparison(reconciler.sync_scope(scope, replace(_RULES, prune_root=prune_root)))
+
+
+def compare_unit_with_cluster(
+    client: Client, instance: Instance, checkout: Checkout, inputs: Inputs, request: Request, *, recursive: bool
+) -> Comparison:
+    repository, unit = select(request, checkout.tree, replace(inputs, reveal=True))
+    repository.start_over()
+    scope = Scope(repository, unit, Origin("", ""), is_partial=True, recursive=recursive)
+    return _comparison(Reconciler(client, instance).sync_scope(scope, _RULES))
+
+
+def _comparison(report: Report) -> Comparison:
+    changes = [change for unit in report.units for change in unit.changes]
+    unchecked = [(change.pair, change.reason) for change in changes if change.action is Action.UNCHECKED]
+    # A generated name's hash was taken over ciphertext here, and over plaintext by the sync.
+    uncertain = {pair.id.name for pair, _ in unchecked if pair and without_hash(pair.id.name) != pair.id.name}
+    pairs = (change.pair for change in changes if change.pair and change.action is not Action.UNCHECKED)
+    found = differences(pairs, uncertain_names=uncertain)
+    found += [not_compared(pair, reason) for pair, reason in unchecked if pair]
+    position = {unit.name: index for index, unit in enumerate(report.units)}
+    errors = [f"{unit.name}: {error}" for unit in report.units for error in unit.errors]
+    return Comparison(sorted(found, key=lambda one: position.get(one.unit, 0)), errors, _warnings(report))
+
+
+def _warnings(report: Report) -> list[str]:
+    warnings = []
+    for unit in report.units:
+        warnings += [f"{unit.name}: {warning}" for warning in unit.warnings]
+        if unit.outcome in _UNSEEN and not unit.errors:
+            warnings.append(f"{unit.name}: not compared: {unit.reason or unit.outcome}")
+        warnings += [
+            f"{unit.name}: {change.id} has left Git, and is {change.action}: {change.reason}"
+            for change in unit.changes
+            if change.action in (Action.KEPT, Action.RELEASED)
+        ]
+    return warnings

@@ -1,0 +1,60 @@
+"""Which unit has an object that several want. Equal copies are shared, and a differing one fails."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from gitops.manifest.errors import GitopsError, Location
+from gitops.render.ownership import unowned
+from gitops.render.unit import Account, UnitId
+from gitops.sync.inventory import Address, Entry, Inventory
+from gitops.sync.marks import Marks
+from gitops.sync.payload import with_owner
+from gitops.sync.step import Plan, Step
+from gitops.sync.survey import Survey
+
+
+class Claims:
+    """The unit that has applied an object keeps it while it wants it. A new object goes to the first."""
+
+    def __init__(self, inventory: Inventory, marks: Marks, look_ahead: Callable[[], Survey]) -> None:
+        self._inventory = inventory
+        self._marks = marks
+        self._look_ahead = look_ahead
+        # What a tenant has only rendered binds no other account.
+        self._first: dict[tuple[Address, Account | None], Step] = {}
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return self._look_ahead()
+
+    def claim(self, step: Step, plan: Plan) -> Step:
+        """The step as it is to be sent. A shared object keeps its owner's labels, or they would flap."""
+        address, account = plan.address(step), plan.rendered.unit.account
+        entry = self._inventory.objects.get(address)
+        if entry and entry.uid:
+            if entry.unit == step.owner:
+                return step
+            if shared := self._shared_with_owner(step, address, entry):
+                return shared
+        first = self._first.get((address, None)) or self._first.setdefault((address, account), step)
+        if first.manifest is not step.manifest and unowned(first.manifest.body) != unowned(step.manifest.body):
+            raise _differs(first.owner, first.manifest.origin)
+        return step._replace(payload=first.payload, owner=first.owner)
+
+    def _shared_with_owner(self, step: Step, address: Address, entry: Entry) -> Step | None:
+        """None when the owner no longer wants the object, which then moves."""
+        theirs = next((want for want in self._survey.wants(address) if want.unit.id == entry.unit), None)
+        if theirs is None and self._survey.unknown.keys().isdisjoint(self._inventory.lineage(entry.unit)):
+            return None
+        shared = step._replace(payload=with_owner(step.payload, entry.unit), owner=entry.unit)
+        if theirs is None:
+            if self._marks.digest(shared.payload, shared.ignored) != entry.digest:
+                raise _differs(entry.unit, None)
+        elif unowned(theirs.manifest.body) != unowned(step.manifest.body):
+            raise _differs(entry.unit, theirs.manifest.origin)
+        return shared
+
+
+def _differs(owner: UnitId, origin: Location | None) -> GitopsError:
+    where = f"declared at {origin}" if origin else "which cannot be rendered to see if it still wants it"
+    return GitopsError(f"differs from the same object in unit {owner}, {where}")

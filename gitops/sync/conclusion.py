@@ -1,0 +1,101 @@
+"""What follows the applies: pruning, storing the state, and a report that accounts for every unit."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from gitops.manifest.redaction import Redactor
+from gitops.render.repository import Repository
+from gitops.render.unit import Unit, UnitId
+from gitops.sync.deletion import Deleter
+from gitops.sync.inventory import Origin, Terms
+from gitops.sync.prune import Pruned, Pruner
+from gitops.sync.prune_rules import PruneRules
+from gitops.sync.report import Outcome, Report, UnitReport
+from gitops.sync.schedule import account_for_all
+from gitops.sync.survey import Survey
+from gitops.sync.walk import Parts, Walk
+
+
+class Scope(NamedTuple):
+    """What is synced: the root of a repository, or for a preview one unit, alone or with those below it."""
+
+    repository: Repository
+    top: Unit
+    origin: Origin
+    revision: str = ""
+    is_partial: bool = False
+    recursive: bool = True
+
+    @property
+    def tops(self) -> list[Unit]:
+        """Where a survey starts. A unit that was found in the repository has the rest of it around it."""
+        return [self.top, self.repository.root] if self.top.ancestors else [self.top]
+
+
+class Conclusion:
+    def __init__(self, scope: Scope, parts: Parts, walk: Walk, survey: Callable[[], Survey]) -> None:
+        self._scope, self._parts, self._walk, self._make_survey = scope, parts, walk, survey
+        self._inventory = parts.store.inventory
+        self._rules = parts.gate.rules
+
+    @cached_property
+    def _survey(self) -> Survey:
+        survey = self._make_survey()
+        self._walk.secret_values |= survey.secret_values
+        return survey
+
+    def reach(self, deleter: Deleter) -> Report:
+        walk = self._walk
+        units = walk.schedule.units
+        if not self._scope.is_partial and any(unit not in walk.applied for unit in units):
+            # With those below units that were not applied, or a dependency on one would seem missing.
+            units = self._survey.units | units
+        reports = account_for_all(units, walk.schedule.refusals | walk.reports)
+        pruned = self._prune(deleter, reports)
+        if self._rules.writes:
+            self._store(pruned, units)
+        for unit_id in dict.fromkeys([*pruned.changes, *pruned.errors]):
+            report = reports.setdefault(unit_id, UnitReport(str(unit_id), Outcome.REMOVED))
+            report.changes += pruned.changes[unit_id]
+            report.errors += pruned.errors[unit_id]
+        secrets = Redactor(walk.secret_values)
+        for unit_id, report in reports.items():
+            record = self._inventory.units.get(unit_id)
+            report.unit, report.revision = units.get(unit_id), record.revision if record else ""
+            report.redact(secrets)
+        return Report(self._scope.revision, list(reports.values()))
+
+    def _prune(self, deleter: Deleter, reports: dict[UnitId, UnitReport]) -> Pruned:
+        scope, walk, gate = self._scope, self._walk, self._parts.gate
+        unclaimed = [address for address in self._inventory.objects if address not in walk.claimed]
+        if not unclaimed:
+            return Pruned()
+        # Until its new objects are healthy or given up on, a unit keeps its old ones.
+        applied = {
+            unit: standing
+            for unit, standing in walk.applied.items()
+            if not (self._rules.writes and reports[unit].outcome is Outcome.PROGRESSING)
+        }
+        root = None if scope.is_partial else scope.top.id
+        origin = self._inventory.origin if scope.is_partial else None
+        rules = PruneRules(
+            self._inventory, self._survey.units, applied, root, origin or scope.origin, self._rules.prune_root
+        )
+        pruner = Pruner(
+            rules, self._survey, deleter, self._parts.targets, gate.control, deletes=self._rules.writes
+        )
+        # Stored first, so that a crash among the deletions does not lose what the applies have learnt.
+        return pruner.prune(unclaimed, before_deleting=self._parts.store.save)
+
+    def _store(self, pruned: Pruned, units: dict[UnitId, Unit]) -> None:
+        inventory = self._inventory
+        for unit in units.values():
+            if unit.id not in self._walk.applied and not unit.problem:
+                inventory.amend(unit.id, Terms.of(unit, suspended=self._parts.gate.is_suspended(unit)))
+        inventory.forget(pruned.forgotten)
+        inventory.hold(pruned.held)
+        inventory.forget_units(present=units)
+        if pruned.complete:
+            inventory.settle_on(self._scope.origin)
+        self._parts.store.save()

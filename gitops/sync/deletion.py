@@ -1,0 +1,122 @@
+"""Deleting tracked objects, each only on proof that it is ours."""
+
+import time
+from collections.abc import Iterable, Set
+from itertools import groupby
+from typing import NamedTuple
+
+from gitops.cluster.client import FIELD_MANAGER
+from gitops.cluster.resources import Resource
+from gitops.cluster.wire import Metadata
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import Body, ObjectId
+from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, UnitId, is_unit
+from gitops.sync.directives import Directives
+from gitops.sync.drift import metadata_of
+from gitops.sync.instance import Instance
+from gitops.sync.inventory import OWN_CLUSTER, Access, Address, Inventory
+from gitops.sync.report import Action, Change
+from gitops.sync.requests import Requests
+from gitops.sync.stages import stage_of
+from gitops.sync.targets import FATAL, Target, Targets
+from gitops.sync.vital import Vital
+
+TERMINATION_POLL_SECONDS = 0.25
+
+
+class Doomed(NamedTuple):
+    """A live object that has passed every check."""
+
+    address: Address
+    target: Target
+    resource: Resource
+    body: Body
+
+
+class Deleter:
+    def __init__(
+        self, inventory: Inventory, targets: Targets, requests: Requests, instance: Instance, vital: Set[ObjectId]
+    ) -> None:
+        self._inventory = inventory
+        self._targets = targets
+        self._requests = requests
+        self._instance = instance
+        self._vital = Vital(targets.of(Access()).client, instance, vital)
+
+    def target_of(self, address: Address) -> Target:
+        """As the object's unit acts, so that a tenant's objects go only by the tenant's rights."""
+        access = self._inventory.units[self._inventory.objects[address].unit].access
+        if address.cluster == OWN_CLUSTER:
+            access = access._replace(kubeconfig=None)
+        return self._targets.of(access)
+
+    def inspect(self, addresses: Iterable[Address]) -> dict[Address, Doomed | Change | GitopsError | None]:
+        """None stands for an object that is gone, and a `Change` says why one is not to be deleted."""
+        found: dict[Address, Doomed | Change | GitopsError | None] = {}
+        reachable = []
+        for address in addresses:
+            try:
+                reachable.append((address, self.target_of(address)))
+            except FATAL:
+                raise
+            except GitopsError as error:
+                found[address] = error
+        return found | {address: seen for (address, _), seen in self._requests.each(self._inspect, reachable)}
+
+    def delete(self, doomed: Iterable[Doomed]) -> dict[Address, GitopsError | None]:
+        """Tenants' objects first, while their accounts have rights; then in the reverse of the apply."""
+
+        def rank(one: Doomed) -> tuple[bool, int]:
+            unit = self._inventory.objects[one.address].unit
+            return self._inventory.units[unit].access.account is None, -stage_of(one.address.id)
+
+        results = {}
+        for _, group in groupby(sorted(doomed, key=rank), key=rank):
+            results |= {one.address: error for one, error in self._requests.each(self._delete, group)}
+        return results
+
+    def _inspect(self, place: tuple[Address, Target]) -> Doomed | Change | None:
+        address, target = place
+        group, kind, namespace, name = address.id
+        if target.cluster != address.cluster:
+            return Change(address.id, Action.RELEASED, f"its unit no longer targets {address.cluster}")
+        with target.contained():
+            discovery = target.client.discovery
+            resource = discovery.find(self._inventory.objects[address].api_version, kind)
+            resource = resource or discovery.find_any(group, kind)
+            body = resource and target.client.get(resource, namespace, name)
+            if not resource or not body or body["metadata"].get("deletionTimestamp"):
+                return None
+            if reason := self._reason_to_spare(address, body):
+                return Change(address.id, Action.RELEASED, reason)
+        return Doomed(address, target, resource, body)
+
+    def _reason_to_spare(self, address: Address, body: Body) -> str | None:
+        live, entry = metadata_of(body), self._inventory.objects[address]
+        if not self._instance.has_labelled(live) or _owner(live) not in self._inventory.units:
+            return "its labels say that it is not this instance's"
+        # An operator may copy our labels to an object of its own, but not our name as a field manager.
+        if live.uid != entry.uid and not any(one.manager == FIELD_MANAGER for one in live.managed_fields or ()):
+            return "somebody else has created it"
+        if Directives.of_live(live).never_pruned:
+            return "the live object is marked not to be pruned"
+        if is_unit(body):
+            return "Flux would prune all that this Kustomization has applied"
+        return "this instance needs it to run" if self._vital.includes(address, body) else None
+
+    def _delete(self, doomed: Doomed) -> None:
+        address, target, resource, body = doomed
+        terms = self._inventory.units[self._inventory.objects[address].unit].terms
+        live, deadline = metadata_of(body), time.monotonic() + terms.timeout
+        with target.contained():
+            target.client.delete(resource, live)
+            while terms.when_removed == "wait" and time.monotonic() < deadline:
+                left = target.client.get(resource, live.namespace, live.name)
+                if left is None or left["metadata"]["uid"] != live.uid:
+                    break
+                self._requests.pause(TERMINATION_POLL_SECONDS)
+
+
+def _owner(live: Metadata) -> UnitId:
+    labels = live.labels or {}
+    return UnitId(labels.get(OWNER_NAMESPACE, ""), labels.get(OWNER_NAME, ""))

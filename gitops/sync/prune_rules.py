@@ -1,0 +1,74 @@
+"""What is to become of an object that no unit wants. Decided from the inventory and the units alone."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from gitops.render.unit import Unit, UnitId
+from gitops.sync.directives import Directives
+from gitops.sync.inventory import Address, Entry, Inventory, Origin
+from gitops.sync.report import Action
+from gitops.sync.stages import CASCADES, kind_of
+
+
+class Verdict(NamedTuple):
+    action: Action  # DELETED, HELD, KEPT or RELEASED
+    reason: str = ""
+    doubtful: bool = False
+
+
+class Applied(NamedTuple):
+    """A unit that this sync has applied in full."""
+
+    unit: Unit
+    empty: bool
+
+
+class PruneRules(NamedTuple):
+    """`present` are the units in Git. `root` is None when only a part of the repository was looked at."""
+
+    inventory: Inventory
+    present: Mapping[UnitId, Unit]
+    applied: Mapping[UnitId, Applied]
+    root: UnitId | None
+    origin: Origin
+    prune_root: bool
+
+    def in_charge(self, entry: Entry) -> UnitId | None:
+        """The entry's unit, or the nearest one above it that is still in Git."""
+        return next((unit for unit in self.inventory.lineage(entry.unit) if unit in self.present), self.root)
+
+    def judge(self, address: Address, entry: Entry, doubt: UnitId | None) -> Verdict | None:
+        """None when it is not this sync's to decide. `doubt` cannot be rendered, and might want the object."""
+        in_charge = self.in_charge(entry)
+        if in_charge not in self.applied:
+            return None
+        unit, empty = self.applied[in_charge]
+        if in_charge == self.root and not self.prune_root:
+            return Verdict(Action.KEPT, "the root unit prunes only with --prune")
+        if reason := self._reason_to_release(entry, unit):
+            # Released for good, it could not be told any more whose it is when its new unit is mended.
+            return None if doubt else Verdict(Action.RELEASED, reason)
+        if doubt:
+            return Verdict(Action.HELD, f"unit {doubt} cannot be rendered, and it may have moved there", True)
+        if (earlier := self.inventory.origin) and not self.origin.continues(earlier):
+            return Verdict(Action.HELD, f"it was applied from {earlier}")
+        if entry.deletion == "allowed" or (
+            unit.manifest and Directives.of(unit.manifest.body).allows_deleting(address.id)
+        ):
+            return Verdict(Action.DELETED)
+        if empty:
+            return Verdict(Action.HELD, f"the build of unit {unit.id} is empty")
+        if kind_of(address.id) in CASCADES:
+            return Verdict(Action.HELD, "deleting it deletes what it holds")
+        return Verdict(Action.DELETED)
+
+    def _reason_to_release(self, entry: Entry, in_charge: Unit) -> str | None:
+        if entry.deletion == "never":
+            return "it is marked not to be pruned"
+        for removed in self.inventory.lineage(entry.unit):
+            if removed == in_charge.id:
+                break
+            record = self.inventory.units.get(removed)
+            if record is None or (record.terms.parent and record.terms.when_removed == "orphan"):
+                return f"unit {removed} orphans its objects"
+        return f"unit {in_charge.id} does not prune" if in_charge.manifest and not in_charge.spec.prune else None

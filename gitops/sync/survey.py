@@ -1,0 +1,84 @@
+"""Everything that the repository wants, whether or not its unit could be applied."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from gitops.cluster.errors import UnreachableError
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import Manifest, ObjectId, without_hash
+from gitops.manifest.redaction import MASK
+from gitops.render.pipeline import Rendered
+from gitops.render.repository import Repository
+from gitops.render.unit import Unit, UnitId
+from gitops.render.walk import walk
+from gitops.sync.inventory import Address
+from gitops.sync.renders import PLACEHOLDER
+from gitops.sync.stages import containers_of
+
+
+class Want(NamedTuple):
+    unit: Unit
+    manifest: Manifest
+
+
+class Survey:
+    """Errs towards wanting: a missing namespace or a mistyped API group does not hide an object.
+
+    `unknown` holds the units of which it cannot be told what they want.
+    """
+
+    def __init__(self, repository: Repository, tops: list[Unit], *, cluster_of: Callable[[Unit], str]) -> None:
+        self.units: dict[UnitId, Unit] = {}
+        self.unknown: dict[UnitId, Unit] = {}
+        self.secret_values: set[str] = set()
+        self._named: dict[tuple[str, str, str], list[Want]] = defaultdict(list)
+        self._hashed: dict[tuple[str, str, str], list[Want]] = defaultdict(list)
+        self._inside: dict[tuple[str, ObjectId], dict[UnitId, Want]] = defaultdict(dict)
+        repository = repository.fork()
+        for unit, rendered, errors, _ in chain.from_iterable(walk(repository, top) for top in tops):
+            self.units[unit.id] = unit
+            if lost := next((error for error in errors if isinstance(error, UnreachableError)), None):
+                raise lost
+            try:
+                if rendered is None or not self._add(rendered, cluster_of(unit)):
+                    self.unknown[unit.id] = unit
+            except UnreachableError:
+                raise
+            except GitopsError:
+                self.unknown[unit.id] = unit
+
+    def wants(self, address: Address) -> Iterator[Want]:
+        cluster, (_, kind, namespace, name) = address
+        named = self._named.get((cluster, kind, name), ())
+        for want in (*named, *self._hashed.get((cluster, kind, without_hash(name)), ())):
+            if not namespace or want.manifest.id.namespace in ("", namespace):
+                yield want
+
+    def wants_exactly(self, unit: UnitId, address: Address) -> bool:
+        """For a unit that was applied, whose kinds are therefore real ones."""
+        return any(want.unit.id == unit and want.manifest.id.group == address.id.group for want in self.wants(address))
+
+    def wants_inside(self, cluster: str, container: ObjectId) -> Iterator[Want]:
+        """For each unit, one of its objects in a namespace or of a kind, as `containers_of` names those."""
+        return iter(self._inside.get((cluster, container), {}).values())
+
+    def _add(self, rendered: Rendered, cluster: str) -> bool:
+        """False when a name depends on a value that is not known."""
+        self.secret_values |= rendered.secret_values
+        certain = True
+        for manifest in rendered.objects:
+            want, written = Want(rendered.unit, manifest), manifest.id
+            self._named[cluster, written.kind, written.name].append(want)
+            for container in containers_of(written):
+                self._inside[cluster, container].setdefault(rendered.unit.id, want)
+            if manifest in rendered.masked:
+                certain &= not has_stand_in(written)
+                if (stem := without_hash(written.name)) != written.name:
+                    self._hashed[cluster, written.kind, stem].append(want)
+        return certain
+
+
+def has_stand_in(target: ObjectId) -> bool:
+    return any(mark in str(target) for mark in ("${", MASK, PLACEHOLDER))

@@ -1,0 +1,72 @@
+"""The objects that an instance must never delete: its state, and what it runs on."""
+
+from collections.abc import Set
+from functools import cached_property
+from typing import Any
+
+from gitops.cluster.client import Client
+from gitops.cluster.resources import Resource
+from gitops.manifest.objects import Body, ObjectId, mapping_at
+from gitops.sync.instance import Instance
+from gitops.sync.inventory import OWN_CLUSTER, Address
+from gitops.sync.stages import NAMESPACE, RBAC, kind_of
+
+# The manifests that install an instance carry this label, with the instance's name.
+PART_OF = "sync.gitops/part-of"
+
+_STATE_PREFIXES = tuple(f"gitops-{part}." for part in ("state", "part", "key", "status", "control", "lock"))
+_BINDINGS = (
+    Resource(f"{RBAC}/v1", "ClusterRoleBinding", "clusterrolebindings", namespaced=False),
+    Resource(f"{RBAC}/v1", "RoleBinding", "rolebindings", namespaced=True),
+)
+
+
+class Vital:
+    def __init__(self, client: Client, instance: Instance, named: Set[ObjectId] = frozenset()) -> None:
+        self._client = client
+        self._instance = instance
+        self._named = named
+
+    def includes(self, address: Address, live: Body) -> bool:
+        target = address.id
+        if address.cluster != OWN_CLUSTER:
+            return False
+        if target in self._named or mapping_at(live, "metadata", "labels").get(PART_OF) == self._instance.name:
+            return True
+        if target.namespace == self._instance.namespace and target.name.startswith(_STATE_PREFIXES):
+            return True
+        if kind_of(target) == NAMESPACE:
+            homes = {self._instance.namespace, self._account[0], *(one.namespace for one in self._named)}
+            return target.name in homes
+        if target.group == RBAC:
+            return self._binds_us(live) or (target.kind.endswith("Role") and self._is_our_role(target))
+        if kind_of(target) == ("", "ServiceAccount"):
+            return target[2:] == self._account
+        pod = mapping_at(live, "spec", "template", "spec")
+        return bool(pod) and (target.namespace, pod.get("serviceAccountName")) == self._account
+
+    @cached_property
+    def _user(self) -> str:
+        return self._client.whoami()
+
+    @property
+    def _account(self) -> tuple[str, ...]:
+        is_account = self._user.startswith("system:serviceaccount:")
+        return tuple(self._user.split(":")[2:]) if is_account else ("", "")
+
+    def _binds_us(self, binding: Body) -> bool:
+        def is_us(subject: dict[str, Any]) -> bool:
+            namespace = subject.get("namespace") or binding["metadata"].get("namespace")
+            if subject["kind"] == "ServiceAccount":
+                return (namespace, subject["name"]) == self._account
+            return bool(subject["kind"] == "User" and subject["name"] == self._user)
+
+        return any(map(is_us, binding.get("subjects") or ()))
+
+    def _is_our_role(self, role: ObjectId) -> bool:
+        return any(
+            (binding["roleRef"]["kind"], binding["roleRef"]["name"]) == (role.kind, role.name)
+            and self._binds_us(binding)
+            for resource in (_BINDINGS[1:] if role.namespace else _BINDINGS)
+            for binding in self._client.list_objects(resource, role.namespace)
+        )
