@@ -49,7 +49,9 @@ def main() -> None:
         error.show()
         status = EXIT_ERROR
     except OSError as error:  # such as a full disk under stdout
-        report(GitopsError(": ".join(filter(None, map(str, (error.filename or "", error.strerror or error))))))
+        report(
+            GitopsError(": ".join(filter(None, map(str, (error.filename or "", error.strerror or error)))))
+        )
         os._exit(EXIT_ERROR)  # An ordinary exit would try that write again.
     except click.Abort:
         status = EXIT_INTERRUPTED

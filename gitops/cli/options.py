@@ -23,8 +23,12 @@ instance_option = click.option(
 
 def server_options(command: Command) -> Command:
     """kubectl's --kubeconfig and --context."""
-    command = click.option("--context", metavar="NAME", help="The kubeconfig's context. Default: its current one.")(command)
-    return click.option("--kubeconfig", metavar="FILE", help="Default: $KUBECONFIG, ~/.kube/config, or the pod's.")(command)
+    command = click.option(
+        "--context", metavar="NAME", help="The kubeconfig's context. Default: its current one."
+    )(command)
+    return click.option(
+        "--kubeconfig", metavar="FILE", help="Default: $KUBECONFIG, ~/.kube/config, or the pod's."
+    )(command)
 
 
 def instance_options(command: Command) -> Command:

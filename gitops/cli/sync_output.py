@@ -24,11 +24,17 @@ _MAX_LISTED = 5
 def print_text(report: Report, *, dry_run: bool) -> None:
     """Unchanged objects are only counted."""
     changes = (change for unit in report.units for change in unit.changes)
-    passed_over = Counter(change[1:3] for change in changes if change.action in (Action.SKIPPED, Action.UNCHECKED))
+    passed_over = Counter(
+        change[1:3] for change in changes if change.action in (Action.SKIPPED, Action.UNCHECKED)
+    )
     many = {verdict: count for verdict, count in passed_over.items() if count > _MAX_LISTED}
     lines = []
     for unit in report.units:
-        lines += [as_line(one) for one in unit.changes if one.action is not Action.UNCHANGED and one[1:3] not in many]
+        lines += [
+            as_line(one)
+            for one in unit.changes
+            if one.action is not Action.UNCHANGED and one[1:3] not in many
+        ]
         if unit.outcome is not Outcome.APPLIED:
             lines.append(f"unit {unit.name} {unit.outcome}{_because(unit.reason)}")
     lines += [f"{count} objects {action}{_because(reason)}" for (action, reason), count in many.items()]
@@ -51,7 +57,15 @@ def print_json(report: Report) -> None:
         for unit in report.units
     ]
     counts = {action.value: count for action, count in report.counts().items()}
-    echo_json({"version": JSON_VERSION, "ok": report.ok, "revision": report.revision, "counts": counts, "units": units})
+    echo_json(
+        {
+            "version": JSON_VERSION,
+            "ok": report.ok,
+            "revision": report.revision,
+            "counts": counts,
+            "units": units,
+        }
+    )
 
 
 def as_line(change: Change) -> str:

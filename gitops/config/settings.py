@@ -34,6 +34,10 @@ class Scheduling(Record, frozen=True):
         return parse_duration(self.repeat_interval)
 
 
+class Sync(Record, frozen=True):
+    mode: Literal["apply", "observe"] = "apply"
+
+
 class ReconcilerConfig(Record, frozen=True):
     """Only a command that follows a repository needs `source`."""
 
@@ -42,3 +46,4 @@ class ReconcilerConfig(Record, frozen=True):
     source: Source | None = None
     scheduling: Scheduling = Scheduling()
     log_level: LogLevel = "info"
+    sync: Sync = Sync()

@@ -144,7 +144,11 @@ class Spec(Record, frozen=True):
     @property
     def timeout_seconds(self) -> float:
         """Flux's default is half a minute less than the interval, and at least that."""
-        return parse_duration(self.timeout) if self.timeout else max(parse_duration(self.interval or "0") - 30, 30)
+        return (
+            parse_duration(self.timeout)
+            if self.timeout
+            else max(parse_duration(self.interval or "0") - 30, 30)
+        )
 
     def retry_seconds(self, *, succeeded: bool) -> float:
         """Until the next reconciliation. 0 when the spec does not say."""

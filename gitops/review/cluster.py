@@ -2,21 +2,21 @@
 
 from dataclasses import replace
 
+from gitops.cluster.client import Client
+from gitops.diff.objects import differences, not_compared
+from gitops.manifest.objects import without_hash
 from gitops.render.checkout import Checkout
 from gitops.render.inputs import Inputs
 from gitops.render.repository import Repository
 from gitops.render.selecting import Request, select
-from gitops.sync.inventory import Origin
-from gitops.sync.renders import Snapshot
-from gitops.cluster.client import Client
-from gitops.diff.objects import differences, not_compared
-from gitops.manifest.objects import without_hash
 from gitops.review.comparison import Comparison
 from gitops.sync.conclusion import Scope
 from gitops.sync.instance import Instance
 from gitops.sync.reconciler import Reconciler
+from gitops.sync.renders import Snapshot
 from gitops.sync.report import Action, Outcome, Report
 from gitops.sync.rules import Mode, Rules
+from gitops.sync.state.inventory import Origin
 
 _RULES = Rules(mode=Mode.PREVIEW, allow_masks=True)
 _UNSEEN = (Outcome.BLOCKED, Outcome.SUSPENDED, Outcome.WAITING)
@@ -34,13 +34,21 @@ def compare_all_with_cluster(
     repository = Repository(checkout.tree, checkout.path, replace(inputs, reveal=True))
     if repository.root.problem:
         raise repository.root.problem
-    scope = Scope(repository, repository.root, Origin(Snapshot.of_checkout(checkout).source, repository.root.path))
+    scope = Scope(
+        repository, repository.root, Origin(Snapshot.of_checkout(checkout).source, repository.root.path)
+    )
     reconciler = Reconciler(client, instance, default_namespace=default_namespace)
     return _comparison(reconciler.sync_scope(scope, replace(_RULES, prune_root=prune_root)))
 
 
 def compare_unit_with_cluster(
-    client: Client, instance: Instance, checkout: Checkout, inputs: Inputs, request: Request, *, recursive: bool
+    client: Client,
+    instance: Instance,
+    checkout: Checkout,
+    inputs: Inputs,
+    request: Request,
+    *,
+    recursive: bool,
 ) -> Comparison:
     repository, unit = select(request, checkout.tree, replace(inputs, reveal=True))
     repository.start_over()

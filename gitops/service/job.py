@@ -4,15 +4,18 @@ import time
 from typing import NamedTuple, Self
 
 from gitops.config.loader import ConfigText, load_config
-from gitops.config.settings import ReconcilerConfig
+from gitops.config.settings import LogLevel, ReconcilerConfig
 from gitops.manifest.errors import GitopsError, Location
 from gitops.service.logs import log, log_failure
 from gitops.source.git import GitRef, GitSource
 from gitops.source.git_process import kill_running
 from gitops.sync.reconciler import Reconciler
-from gitops.sync.report import Action, Report
+from gitops.sync.renders import Snapshot
+from gitops.sync.report import WRITES, Action, Report
+from gitops.sync.rules import Rules
+from gitops.sync.state.lock import Lock
 
-_WRITES = (Action.CREATED, Action.CONFIGURED)
+STANDBY_SECONDS = 5.0
 
 
 class Assignment(NamedTuple):
@@ -35,27 +38,37 @@ class Assignment(NamedTuple):
 
 
 class Job:
-    def __init__(self, assignment: Assignment, reconciler: Reconciler) -> None:
+    def __init__(self, assignment: Assignment, reconciler: Reconciler, lock: Lock, rules: Rules) -> None:
         self._assignment = assignment
         self._reconciler = reconciler
+        self._lock = lock
+        self._rules = rules
+        self._snapshot: Snapshot | None = None
         self._synced_revision: str | None = None
         self._cancelled = False
 
-    def tick(self) -> None:
+    def tick(self, fetch: bool) -> float | None:
         """Never raises: a failure is logged, and the next tick starts afresh."""
         _, source, path = self._assignment
         started = time.monotonic()
         known: dict[str, str] = {}
         try:
-            tree = source.fetch()
-            known["revision"] = tree.revision
-            if not self._cancelled:
-                report = self._reconciler.sync(tree, path, source=source.url, revision=tree.revision)
-                self._log(report, seconds=round(time.monotonic() - started, 3))
+            if fetch or self._snapshot is None:
+                self._snapshot = Snapshot.fetched(source, path)
+            known["revision"] = self._snapshot.revision
+            if not self._lock.try_acquire():
+                log("info", "standing by", leader=self._lock.lease.holder)
+                return STANDBY_SECONDS
+            if self._cancelled:
+                return None
+            report = self._reconciler.sync(self._snapshot, self._rules)
+            self._log(report, seconds=round(time.monotonic() - started, 3))
         except Exception as error:
             self._synced_revision = None
             if not self._cancelled:
                 log_failure("sync failed" if known else "fetch failed", error, **known)
+            return None
+        return report.again_in
 
     def cancel(self) -> None:
         """From any thread: end the running tick as soon as the requests under way are answered."""
@@ -69,8 +82,13 @@ class Job:
         self._synced_revision = report.revision if report.ok else None
         for unit in report.units:
             for change in unit.changes:
-                if change.action in _WRITES:
-                    log("debug", change.action, unit=unit.name, object=str(change.id))
+                if change.action in WRITES:
+                    level: LogLevel = (
+                        "debug" if change.action is Action.CREATED and not change.drift else "info"
+                    )
+                    log(level, change.action, unit=unit.name, object=str(change.id), reason=change.reason)
+                elif change.action is Action.HELD and is_news:
+                    log("warning", "held", unit=unit.name, object=str(change.id), reason=change.reason)
             for warning in unit.warnings if is_news else ():
                 log("warning", warning, unit=unit.name)
             for error in unit.errors:
@@ -81,7 +99,7 @@ class Job:
         facts = {"revision": report.revision, "objects": counts, "seconds": seconds}
         if not report.ok:
             log("error", "sync failed", error=report.summary(), **facts)
-        elif is_news or any(action in counts for action in _WRITES):
+        elif is_news or any(action in counts for action in WRITES):
             log("info", "synced", **facts)
         else:
             log("debug", "up to date", **facts)

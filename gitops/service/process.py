@@ -11,12 +11,15 @@ from gitops.cluster.client import Client
 from gitops.cluster.errors import UnreachableError
 from gitops.config.loader import ConfigText
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import ObjectId
 from gitops.service.config_map import ConfigMapName, read_config_map
 from gitops.service.job import Assignment, Job
 from gitops.service.logs import log, log_failure, set_level
 from gitops.service.schedule import Schedule
 from gitops.sync.instance import Instance
 from gitops.sync.reconciler import Reconciler
+from gitops.sync.rules import Mode, Rules
+from gitops.sync.state.lock import Lock
 
 FIRST_RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 15.0
@@ -43,26 +46,27 @@ def serve(
     client, assignment = _prepare(settings, connect)
     with client:
         set_level(assignment.config.log_level)
-        reconciler = Reconciler(
-            client, instance=instance.name, namespace=instance.namespace, default_namespace=default_namespace
-        )
-        job = Job(assignment, reconciler)
-        schedule = Schedule(job.tick, assignment.config.scheduling)
+        schedule, lock = Schedule(assignment.config.scheduling), Lock(client, instance)
+        reconciler = Reconciler(client, instance, default_namespace=default_namespace, hurry=schedule.due)
+        vital = {ObjectId("", "ConfigMap", *settings)} if isinstance(settings, ConfigMapName) else ()
+        rules = Rules(mode=Mode(assignment.config.sync.mode), prune_root=True, vital=frozenset(vital))
+        job = Job(assignment, reconciler, lock, rules)
         log(
             "info",
             "started",
             version=__version__,
-            instance=f"{instance.namespace}/{instance.name}",
+            instance=str(instance),
             source=assignment.source.url,
             path=assignment.path,
             interval=assignment.config.scheduling.repeat_interval,
         )
         try:
-            schedule.start()
+            schedule.start(job.tick)
             while True:
                 time.sleep(_SIGNAL_CHECK_SECONDS)
         finally:
             _stop(schedule, job)
+            lock.lease.release()
 
 
 def _prepare(

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from gitops.render.unit import Unit
-from gitops.sync.control import Control
 from gitops.sync.report import Outcome, UnitReport
 from gitops.sync.rules import Rules
+from gitops.sync.state.control import Control
 
 
 class Gate(NamedTuple):

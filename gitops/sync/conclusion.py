@@ -7,13 +7,13 @@ from typing import NamedTuple
 from gitops.manifest.redaction import Redactor
 from gitops.render.repository import Repository
 from gitops.render.unit import Unit, UnitId
-from gitops.sync.deletion import Deleter
-from gitops.sync.inventory import Origin, Terms
-from gitops.sync.prune import Pruned, Pruner
-from gitops.sync.prune_rules import PruneRules
+from gitops.sync.planning.survey import Survey
+from gitops.sync.pruning.deletion import Deleter
+from gitops.sync.pruning.prune import Pruned, Pruner
+from gitops.sync.pruning.verdicts import PruneRules
 from gitops.sync.report import Outcome, Report, UnitReport
 from gitops.sync.schedule import account_for_all
-from gitops.sync.survey import Survey
+from gitops.sync.state.inventory import Origin, Terms
 from gitops.sync.walk import Parts, Walk
 
 

@@ -67,7 +67,9 @@ class LiveObjects:
         return self._listings[resource, namespace]
 
 
-def whole_objects(client: Client, resource: Resource, namespaces: set[str], selector: str) -> dict[Place, Body]:
+def whole_objects(
+    client: Client, resource: Resource, namespaces: set[str], selector: str
+) -> dict[Place, Body]:
     """What can be listed of them. Ask singly for one that is not among them."""
 
     def listing(namespace: str) -> dict[Place, Body] | None:

@@ -1,4 +1,4 @@
-"""Waiting for the health of applied units. One thread looks after all of them, so that none holds up another."""
+"""Waiting for the health of applied units. One thread looks after all, so that none holds up another."""
 
 import time
 from collections import defaultdict
@@ -13,9 +13,9 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId, split_api_version
 from gitops.render.unit import KUSTOMIZE_GROUP, SOURCE_GROUP, Unit, UnitId
 from gitops.sync.live import WORTH_A_LIST
+from gitops.sync.planning.step import Plan
 from gitops.sync.report import WRITES, Action, Outcome
 from gitops.sync.requests import Requests
-from gitops.sync.step import Plan
 from gitops.sync.targets import FATAL
 
 FIRST_PAUSE_SECONDS = 0.1
@@ -31,6 +31,7 @@ _UNIT_HEALTH = {
     Outcome.SKIPPED: State.CURRENT,
     Outcome.UNHEALTHY: State.FAILED,
 }
+_UNSEEN = Health(State.IN_PROGRESS, "not looked at")
 
 Rules = dict[tuple[str, str], Expressions]  # by API group and kind; an empty kind covers the group
 
@@ -50,7 +51,7 @@ class _Check:
     resource: Resource | None = None
     ours: bool = False  # It has the instance's labels, and so shows in its lists.
     untouched: bool = False  # Any list of this sync is recent enough for a first look.
-    health: Health = Health(State.IN_PROGRESS, "not looked at")
+    health: Health = _UNSEEN
 
 
 def health_rules(unit: Unit) -> Rules:
@@ -119,7 +120,9 @@ class Readiness:
         if failed := [check for check in checks if check.health.state is State.FAILED]:
             return Finding(unit.id, Outcome.UNHEALTHY, f"is not healthy: {_described(failed)}")
         if time.monotonic() - self._since[unit.id] >= (seconds := unit.spec.timeout_seconds):
-            return Finding(unit.id, Outcome.UNHEALTHY, f"is not healthy after {seconds:g}s: {_described(checks)}")
+            return Finding(
+                unit.id, Outcome.UNHEALTHY, f"is not healthy after {seconds:g}s: {_described(checks)}"
+            )
         return Finding(unit.id, Outcome.PROGRESSING, _described(checks)) if last else None
 
     def _read(self, checks: list[_Check]) -> None:
@@ -153,7 +156,9 @@ def _checks(plan: Plan) -> list[_Check]:
             for version in [one.api_version or "apps/v1"]
         ]
     # A child that depends on this unit cannot start before it is ready.
-    children = [child.id for child in plan.rendered.children if unit.id not in (child.id, *child.dependencies)]
+    children = [
+        child.id for child in plan.rendered.children if unit.id not in (child.id, *child.dependencies)
+    ]
     checks = [check(ObjectId(KUSTOMIZE_GROUP, "Kustomization", *child), "") for child in children]
     actions = {change.id: change.action for change in plan.changes}
     for step in plan.steps:
@@ -175,9 +180,13 @@ def _not_listed(resource: Resource | None, checks: list[_Check]) -> list[_Check]
     try:
         with target.contained():
             worth_it = len(stale) >= WORTH_A_LIST
-            fresh = target.live.read_all(resource, (check.id.namespace for check in stale)) if worth_it else {}
+            fresh = (
+                target.live.read_all(resource, (check.id.namespace for check in stale)) if worth_it else {}
+            )
             for check in checks:
-                body = target.live.find_whole(resource, check.id) if check.untouched else fresh.get(check.id[2:])
+                body = (
+                    target.live.find_whole(resource, check.id) if check.untouched else fresh.get(check.id[2:])
+                )
                 check.untouched = False
                 if body:
                     _judge(check, body)

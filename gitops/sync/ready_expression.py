@@ -11,7 +11,9 @@ _READY = {Outcome.APPLIED: "True", Outcome.PROGRESSING: "Unknown"}
 def expression_for(unit: Unit, dependency: Unit) -> tuple[int, str] | None:
     """Its position in `dependsOn`, and its text."""
     pairs = enumerate(zip(unit.dependencies, unit.spec.depends_on, strict=True))
-    return next(((at, one.ready_expr) for at, (need, one) in pairs if need == dependency.id and one.ready_expr), None)
+    return next(
+        ((at, one.ready_expr) for at, (need, one) in pairs if need == dependency.id and one.ready_expr), None
+    )
 
 
 def is_satisfied(unit: Unit, dependency: Unit, report: UnitReport) -> bool:

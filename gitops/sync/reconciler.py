@@ -10,25 +10,25 @@ from gitops.cluster.client import Client
 from gitops.cluster.session import CONNECTIONS
 from gitops.render.unit import Unit, UnitId
 from gitops.sync.admit import Gate
-from gitops.sync.apply import Applier
-from gitops.sync.claims import Claims
+from gitops.sync.applying.apply import Applier
+from gitops.sync.applying.preview import Previewer
+from gitops.sync.applying.send import Sender
 from gitops.sync.conclusion import Conclusion, Scope
-from gitops.sync.control import Control, Controls
-from gitops.sync.deletion import Deleter
-from gitops.sync.forecast import Forecast
 from gitops.sync.instance import Instance
-from gitops.sync.inventory import OWN_CLUSTER, Access, Origin
-from gitops.sync.marks import Marks, new_key
-from gitops.sync.plan import Planner
-from gitops.sync.preview import Previewer
-from gitops.sync.records import ForbiddenStateError
+from gitops.sync.planning.claims import Claims
+from gitops.sync.planning.forecast import Forecast
+from gitops.sync.planning.plan import Planner
+from gitops.sync.planning.survey import Survey
+from gitops.sync.pruning.deletion import Deleter
 from gitops.sync.renders import Renders, Snapshot
 from gitops.sync.report import Report
 from gitops.sync.requests import Requests
 from gitops.sync.rules import Mode, Rules
-from gitops.sync.send import Sender
-from gitops.sync.store import Store
-from gitops.sync.survey import Survey
+from gitops.sync.state.control import Control, Controls
+from gitops.sync.state.inventory import OWN_CLUSTER, Access, Origin
+from gitops.sync.state.marks import Marks, new_key
+from gitops.sync.state.records import ForbiddenStateError
+from gitops.sync.state.store import Store
 from gitops.sync.targets import Targets
 from gitops.sync.walk import UNITS_AT_ONCE, Pace, Parts, Progress, Walk
 
@@ -40,7 +40,7 @@ class Reconciler:
     around a sync that writes, and run one sync at a time.
 
     Objects of the root unit that name no namespace go to `default_namespace`, or else to that of the
-    kubeconfig's context.
+    kubeconfig's context. While `hurry` is set, a sync does not wait for health, and the next goes on with it.
     """
 
     def __init__(
@@ -50,6 +50,7 @@ class Reconciler:
         *,
         default_namespace: str | None = None,
         renders: Renders | None = None,
+        hurry: threading.Event | None = None,
     ) -> None:
         self._client = client
         self._instance = instance
@@ -60,7 +61,7 @@ class Reconciler:
         self._targets = Targets(client, selector=instance.selector)
         self._waiting_since: dict[UnitId, float] = {}
         self._stop = threading.Event()
-        self._hurry = threading.Event()
+        self._hurry = hurry or threading.Event()
 
     def sync(self, snapshot: Snapshot, rules: Rules, progress: Progress | None = None) -> Report:
         """Apply every unit of the snapshot, wait for health, and prune.
@@ -75,7 +76,6 @@ class Reconciler:
         return self.sync_scope(Scope(repository, repository.root, origin, snapshot.revision), rules, progress)
 
     def sync_scope(self, scope: Scope, rules: Rules, progress: Progress | None = None) -> Report:
-        self._hurry.clear()
         sandbox, store = self._renders.sandbox, self._store
         control, marks = self._load(rules)
         self._targets.begin(store.inventory)
@@ -109,10 +109,6 @@ class Reconciler:
         if rules.writes and not control.suspended and (control.confirmed or control.released):
             self._controls.update(partial(_use_up, control))
         return report
-
-    def hurry(self) -> None:
-        """From any thread: the sync that is running stops waiting for health. The next one goes on with it."""
-        self._hurry.set()
 
     def cancel(self) -> None:
         """From any thread: the sync that is running starts no further request, and raises `GitopsError`."""

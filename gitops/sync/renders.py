@@ -5,16 +5,15 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from gitops.cluster.client import Client
-from gitops.cluster.resources import CONFIG_MAPS, SECRETS
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.objects import Body, ObjectId
+from gitops.manifest.objects import ObjectId
 from gitops.manifest.tree import Tree
 from gitops.render.checkout import Checkout
 from gitops.render.inputs import Inputs
 from gitops.render.live import LiveInputs
-from gitops.source.git_url import GitUrl
 from gitops.render.repository import RenderCache, Repository
 from gitops.render.walk import render_all
+from gitops.source.git_url import GitUrl
 from gitops.source.remote import RemoteBases
 
 if TYPE_CHECKING:

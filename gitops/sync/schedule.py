@@ -29,7 +29,7 @@ class Schedule:
     """
 
     def __init__(self, unknown_inputs: Callable[[Unit], list[ObjectId]], *, lenient: bool = False) -> None:
-        """With `lenient`, for a sync that cannot make a dependency healthy, it is enough that one was tried."""
+        """`lenient` is for a sync that cannot make a dependency healthy, and so does not wait for that."""
         self.units: dict[UnitId, Unit] = {}
         self.ready: deque[Unit] = deque()
         # The units that a `readyExpr` has kept from starting.

@@ -15,18 +15,18 @@ from gitops.render.inputs import MissingInputError
 from gitops.render.repository import Repository
 from gitops.render.unit import Unit, UnitId
 from gitops.sync.admit import Gate
-from gitops.sync.apply import Applier
-from gitops.sync.inventory import Access, Address
-from gitops.sync.plan import Planner
-from gitops.sync.preview import Previewer
-from gitops.sync.prune_rules import Applied
+from gitops.sync.applying.apply import Applier
+from gitops.sync.applying.preview import Previewer
+from gitops.sync.planning.plan import Planner
+from gitops.sync.planning.step import Plan
+from gitops.sync.pruning.verdicts import Applied
 from gitops.sync.readiness import Readiness, health_rules
 from gitops.sync.report import WRITES, Action, Change, Outcome, UnitReport
 from gitops.sync.requests import Requests
 from gitops.sync.rules import Mode
 from gitops.sync.schedule import Schedule
-from gitops.sync.step import Plan
-from gitops.sync.store import Store
+from gitops.sync.state.inventory import Access, Address
+from gitops.sync.state.store import Store
 from gitops.sync.targets import FATAL, Targets
 
 UNITS_AT_ONCE = 8
@@ -109,7 +109,9 @@ class Walk:
             self._parts.store.save()
         for plan in plans:
             plan.known = {
-                step.id: entry for step in plan.steps if (entry := self._inventory.objects.get(plan.address(step)))
+                step.id: entry
+                for step in plan.steps
+                if (entry := self._inventory.objects.get(plan.address(step)))
             }
             future = self._parts.pool.submit(self._apply, plan, self._got_done.pop(plan.rendered.unit.id, {}))
             self._running[future] = plan
@@ -176,13 +178,17 @@ class Walk:
             self.schedule.add(children if self._parts.gate.recursive else (), alone=self._alone)
             if self._mode is not Mode.PREVIEW and not self._sandbox and self._readiness.watch(plan):
                 outcome = Outcome.PROGRESSING
-        self._conclude(unit, UnitReport(str(unit.id), outcome, "", plan.changes, plan.errors, [*rendered.warnings]))
+        self._conclude(
+            unit, UnitReport(str(unit.id), outcome, "", plan.changes, plan.errors, [*rendered.warnings])
+        )
 
     def _settle(self, unit: Unit, outcome: Outcome, reason: str) -> None:
         report = self.reports[unit.id]
         report.outcome = outcome
         if outcome is Outcome.UNHEALTHY:
-            report.errors.append(GitopsError(reason, location=unit.origin, subject=f"Kustomization/{unit.id}"))
+            report.errors.append(
+                GitopsError(reason, location=unit.origin, subject=f"Kustomization/{unit.id}")
+            )
         else:
             report.reason = reason
         if outcome is Outcome.APPLIED and any(change.action in WRITES for change in report.changes):

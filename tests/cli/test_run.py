@@ -138,7 +138,11 @@ def test_the_first_sync_does_not_wait_by_default(from_file, git_repo, namespace,
     running.logs("synced")
     assert live() == "one"
     running.stops_cleanly()
-    assert [entry["message"] for entry in running.entries()] == ["started", "synced", "stopping"]
+    assert [entry["message"] for entry in running.entries() if "object" not in entry] == [
+        "started",
+        "synced",
+        "stopping",
+    ]
 
 
 def test_nothing_happens_before_the_first_interval(from_file, git_repo, namespace, live):

@@ -1,21 +1,25 @@
 import pytest
 
 from gitops.source.folder import FolderTree
+from gitops.sync.instance import Instance
 from gitops.sync.reconciler import Reconciler
+from gitops.sync.renders import Snapshot
+from gitops.sync.rules import Rules
 from tests.support.cluster import client, live, proxy  # noqa: F401
 
 
 @pytest.fixture
 def reconciler(client, namespace):  # noqa: F811
-    return Reconciler(client, instance="test", namespace=namespace)
+    return Reconciler(client, Instance(namespace, "test"))
 
 
 @pytest.fixture
 def sync(reconciler, write_files, proxy):  # noqa: F811
     """Writes the files, and syncs the folder `root`. The state's namespace is the test's own."""
 
-    def run(files=None, *, using=reconciler):
+    def run(files=None, *, using=reconciler, source="repository", **rules):
         proxy.requests.clear()
-        return using.sync(FolderTree(write_files(files or {})), "root", source="repository", revision="r1")
+        snapshot = Snapshot(FolderTree(write_files(files or {})), "root", source, (source,), "r1")
+        return using.sync(snapshot, Rules(**rules))
 
     return run

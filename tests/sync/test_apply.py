@@ -10,7 +10,7 @@ from gitops.cluster.client import connect
 from gitops.manifest.errors import GitopsError
 from gitops.sync.instance import Instance
 from gitops.sync.reconciler import Reconciler
-from gitops.sync.store import Store
+from gitops.sync.state.store import Store
 from tests.support.api_proxy import DROP_ANSWER, DROP_REQUEST
 from tests.support.cluster import deployment, namespace_object, widget_definition
 from tests.support.flux import config_map, git_repository, resource, secret, unit
@@ -31,14 +31,14 @@ def actions(report):
 def tracked(client, namespace):
     store = Store(client, Instance(namespace, "test"))
     store.load()
-    return {key.name: entry for unit in store.inventory.units.values() for key, entry in unit.objects.items()}
+    return {address.id.name: entry for address, entry in store.inventory.objects.items()}
 
 
 def test_only_what_changed_is_sent(sync, proxy, client, namespace, live):
     web = deployment("web", namespace)
     assert actions(sync(root(web, config_map("a", namespace, key="1")))) == {"web": "created", "a": "created"}
 
-    report = sync(using=Reconciler(client, instance="test", namespace=namespace))
+    report = sync(using=Reconciler(client, Instance(namespace, "test")))
     assert actions(report) == {"web": "unchanged", "a": "unchanged"}
     assert {method for method, _ in proxy.requests} == {"GET"}
 
@@ -55,7 +55,8 @@ def test_only_what_changed_is_sent(sync, proxy, client, namespace, live):
         (["label", "deployment/web", "--overwrite", "kustomize.toolkit.fluxcd.io/name=x"], "configured"),
         (["label", "deployment/web", "sync.gitops/instance-"], "configured"),
         (["delete", "deployment/web"], "created"),
-        (["annotate", "deployment/web", "note=theirs"], "unchanged"),
+        (["annotate", "deployment/web", "note=edited"], "configured"),
+        (["annotate", "deployment/web", "note=theirs", "--field-manager=operator"], "unchanged"),
     ],
 )
 def test_drift_is_corrected(sync, kubectl, namespace, live, edit, expected):
@@ -129,7 +130,7 @@ def test_a_refusal_names_its_line_and_stops_later_stages(sync, namespace, live):
 
 
 def test_identity_follows_the_scope(sync, client, namespace, live):
-    reconciler = Reconciler(client, instance="test", namespace=namespace, default_namespace=namespace)
+    reconciler = Reconciler(client, Instance(namespace, "test"), default_namespace=namespace)
     report = sync(root(resource(RBAC, "ClusterRole", namespace, "stray"), config_map("a")), using=reconciler)
     assert [str(change.id) for change in report.units[0].changes] == [
         f"ClusterRole/{namespace}",
@@ -241,7 +242,7 @@ def test_lists_go_by_namespace_where_a_wider_one_is_forbidden(
     settings = yaml.safe_load(proxy.kubeconfig.read_text())
     settings["users"][0]["user"]["as"] = "tenant"
     (tmp_path / "tenant").write_text(yaml.safe_dump(settings))
-    tenant = Reconciler(connect(kubeconfig=str(tmp_path / "tenant")), instance="test", namespace=namespace)
+    tenant = Reconciler(connect(kubeconfig=str(tmp_path / "tenant")), Instance(namespace, "test"))
     assert sync(root(*(config_map("a", name) for name in names)), using=tenant).summary() == "2 created"
     assert sync(using=tenant).summary() == "2 unchanged"
     assert proxy.paths("PATCH") == []

@@ -36,9 +36,9 @@ def test_a_unit_starts_exactly_when_all_it_needs_is_applied(seed):
         tried[unit.id] = UnitReport(str(unit.id), Outcome.FAILED if rng.random() < 0.15 else Outcome.APPLIED)
         if tried[unit.id].outcome is Outcome.APPLIED:
             applied.add(unit.id)
-            schedule.done(unit.id)
+        schedule.conclude(unit, tried[unit.id])
 
-    reports = {report.name: report for report in account_for_all(schedule.units, tried)}
+    reports = {report.name: report for report in account_for_all(schedule.units, tried).values()}
     for unit in units:
         assert (unit.id in tried) == applied.issuperset(unit.dependencies)
         if unit.id not in tried:

@@ -7,8 +7,8 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.render.unit import implicit_root
 from gitops.sync.instance import Instance
-from gitops.sync.inventory import Entry, Origin
-from gitops.sync.store import Store
+from gitops.sync.state.inventory import Access, Address, Entry
+from gitops.sync.state.store import Store
 from tests.support.api_proxy import DROP_ANSWER
 
 UNIT = implicit_root(".")
@@ -27,13 +27,12 @@ def open_store(client, namespace):
 def fill(store, count, seed=1):
     rng = random.Random(seed)
     entries = {
-        ObjectId("apps", "Deployment", f"team-{n % 50}", f"app-{seed}-{n}"): Entry(
-            "apps/v1", rng.randbytes(16).hex(), rng.randbytes(12), rng.randbytes(12)
+        Address("", ObjectId("apps", "Deployment", f"team-{n % 50}", f"app-{seed}-{n}")): Entry(
+            UNIT.id, "apps/v1", "", rng.randbytes(16).hex(), rng.randbytes(12), rng.randbytes(12)
         )
         for n in range(count)
     }
-    store.inventory.intend(Origin("repository", "."), UNIT, dict.fromkeys(entries, "apps/v1"))
-    store.inventory.confirm(UNIT.id, entries, revision="r1")
+    store.inventory.intend(UNIT, Access(), entries)
     store.save()
 
 
@@ -51,8 +50,8 @@ def test_a_large_inventory_is_split_and_old_parts_are_removed(open_store, kubect
     after = parts(kubectl, namespace)
     assert len(before) == len(after) > 0
     assert set(before).isdisjoint(after)
-    assert open_store().inventory.units == store.inventory.units
-    assert len(store.inventory.units[UNIT.id].objects) == 20_001
+    assert open_store().inventory.objects == store.inventory.objects
+    assert len(store.inventory.objects) == 20_001
 
 
 def test_a_write_that_stops_half_way_leaves_the_old_state(open_store, proxy):
@@ -62,12 +61,12 @@ def test_a_write_that_stops_half_way_leaves_the_old_state(open_store, proxy):
     with pytest.raises(GitopsError, match="cannot store the state"):
         fill(store, 20, seed=2)
     store.load()
-    assert len(store.inventory.units[UNIT.id].objects) == 20
+    assert len(store.inventory.objects) == 20
 
 
 def test_instances_have_separate_state_and_keys(open_store):
     fill(open_store("one"), 1)
-    assert open_store("two").inventory.units == {}
+    assert open_store("two").inventory.objects == {}
     one, again, two = (open_store(name).marks().digest(b"text") for name in ("one", "one", "two"))
     assert one == again != two
 
@@ -80,7 +79,7 @@ def test_a_rival_write_is_not_overwritten(open_store, exists):
     fill(theirs, 1, seed=2)
     with pytest.raises(GitopsError, match="another sync"):
         fill(ours, 1, seed=3)
-    assert open_store().inventory.units == theirs.inventory.units
+    assert open_store().inventory.objects == theirs.inventory.objects
 
 
 def test_a_lost_answer_is_no_conflict(open_store, proxy):
@@ -90,7 +89,7 @@ def test_a_lost_answer_is_no_conflict(open_store, proxy):
     proxy.fault = lambda method, path: faults.pop() if faults else None
     fill(store, 1, seed=2)
     fill(store, 1, seed=3)
-    assert len(open_store().inventory.units[UNIT.id].objects) == 3
+    assert len(open_store().inventory.objects) == 3
 
 
 @pytest.mark.parametrize(

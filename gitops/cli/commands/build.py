@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
+from gitops.cli.live_inputs import has_a_cluster, live_inputs, names_a_cluster
+from gitops.cli.options import server_options
 from gitops.cli.repository_options import preview_inputs, preview_options
-from gitops.cli.server_options import has_a_cluster, live_inputs, names_a_cluster, server_options
 from gitops.cli.time_limit import time_limit, timeout_option
 from gitops.cli.unit_options import open_unit, unit_options
 

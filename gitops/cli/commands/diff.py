@@ -59,7 +59,10 @@ def command() -> None:
 @command.command("all")
 @click.argument("path", default=".")
 @click.option(
-    "-n", "--namespace", metavar="NAME", help=f"As for `gitops sync`: where the state is. Default: {DEFAULT_NAMESPACE}."
+    "-n",
+    "--namespace",
+    metavar="NAME",
+    help=f"As for `gitops sync`: where the state is. Default: {DEFAULT_NAMESPACE}.",
 )
 @_diff_options
 def diff_all(path: str, **options: Any) -> int:
@@ -101,7 +104,9 @@ def diff_kustomization(recursive: bool, **options: Any) -> int:
             from gitops.review.cluster import compare_unit_with_cluster
 
             instance = instance_of(options, "state_namespace")
-            found = compare_unit_with_cluster(live.client, instance, checkout, inputs, request, recursive=recursive)
+            found = compare_unit_with_cluster(
+                live.client, instance, checkout, inputs, request, recursive=recursive
+            )
         else:
             from gitops.review.commits import compare_unit
 

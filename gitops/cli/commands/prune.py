@@ -11,8 +11,8 @@ from gitops.manifest.errors import GitopsError, did_you_mean
 
 if TYPE_CHECKING:
     from gitops.cluster.client import Client
-    from gitops.sync.confirmation import Held
     from gitops.sync.instance import Instance
+    from gitops.sync.pruning.confirmation import Held
     from gitops.sync.report import Change
 
 JSON_VERSION = 1
@@ -34,7 +34,7 @@ def command(names: tuple[str, ...], confirm: bool, release: bool, output: str, *
     if confirm and release:
         raise click.UsageError("give either --confirm or --release")
     from gitops.cluster.client import connect
-    from gitops.sync.confirmation import held_deletions
+    from gitops.sync.pruning.confirmation import held_deletions
     from gitops.sync.report import Action, Change
 
     instance = instance_of(options)
@@ -57,9 +57,9 @@ def _named(held: "list[Held]", names: tuple[str, ...]) -> "list[Held]":
 
 def _decide(client: "Client", instance: "Instance", chosen: "list[Held]", *, delete: bool) -> "list[Change]":
     """At once, unless a running instance has the lock. Then it is asked to, and waited for."""
-    from gitops.sync.confirmation import carry_out, held_deletions, leave_word
-    from gitops.sync.lock import BusyError, Lock
+    from gitops.sync.pruning.confirmation import carry_out, held_deletions, leave_word
     from gitops.sync.report import Action, Change
+    from gitops.sync.state.lock import BusyError, Lock
 
     lock, deadline, asked = Lock(client, instance), time.monotonic() + ANSWER_SECONDS, False
     changes: list[Change] = []

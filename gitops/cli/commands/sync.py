@@ -26,7 +26,9 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 @click.option("--branch", metavar="NAME", help="With --url. Default: the repository's default branch.")
 @click.option("--path", metavar="PATH", help="With --url: the root path in the repository. Default: its top.")
 @click.option("--sandbox", is_flag=True, help="Sync into a throw-away local cluster, and into no other.")
-@click.option("--prune", is_flag=True, help="Also delete what has left the root unit. Others follow spec.prune.")
+@click.option(
+    "--prune", is_flag=True, help="Also delete what has left the root unit. Others follow spec.prune."
+)
 @click.option("--dry-run", is_flag=True, help="Show what would be done, and write nothing.")
 @report_option
 @source_options
@@ -41,10 +43,10 @@ def command(**options: Any) -> int:
     from gitops.cli import sync_output
     from gitops.cluster.client import connect
     from gitops.source.git_process import kill_running
-    from gitops.sync.lock import Lock
     from gitops.sync.reconciler import Reconciler
     from gitops.sync.renders import Renders
     from gitops.sync.rules import Mode, Rules
+    from gitops.sync.state.lock import Lock
 
     instance = instance_of(options)
     rules = Rules(mode=Mode.PREVIEW if options["dry_run"] else Mode.APPLY, prune_root=options["prune"])
@@ -57,7 +59,9 @@ def command(**options: Any) -> int:
         if options["sandbox"]:
             client = _start_sandbox(cleanup, renders, snapshot)
         else:
-            client = cleanup.enter_context(connect(kubeconfig=options["kubeconfig"], context=options["context"]))
+            client = cleanup.enter_context(
+                connect(kubeconfig=options["kubeconfig"], context=options["context"])
+            )
             if rules.writes:
                 cleanup.enter_context(Lock(client, instance).held())
         reconciler = Reconciler(client, instance, default_namespace=options["namespace"], renders=renders)
@@ -94,7 +98,9 @@ def _fetch(options: dict[str, Any]) -> "Snapshot":
     from gitops.sync.renders import Snapshot
 
     threading.Thread(target=preload, name="preload").start()  # while Git waits for the remote
-    return Snapshot.fetched(GitSource(options["url"], GitRef(branch=options["branch"])), options["path"] or ".")
+    return Snapshot.fetched(
+        GitSource(options["url"], GitRef(branch=options["branch"])), options["path"] or "."
+    )
 
 
 def _start_sandbox(cleanup: ExitStack, renders: "Renders", snapshot: "Snapshot") -> "Client":

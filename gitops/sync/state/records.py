@@ -44,14 +44,18 @@ class Records:
         return self.create(resource, body)
 
     def create_namespace(self) -> None:
-        self.create(NAMESPACES, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self._namespace}})
+        self.create(
+            NAMESPACES, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self._namespace}}
+        )
 
     def write(self, resource: Resource, body: Body, *, over: str) -> Metadata | None:
         """In place of the resourceVersion `over`, or of nothing. None when something else is there."""
         if not over:
             return self.create(resource, body)
         try:
-            return self._client.replace(resource, body | {"metadata": body["metadata"] | {"resourceVersion": over}})
+            return self._client.replace(
+                resource, body | {"metadata": body["metadata"] | {"resourceVersion": over}}
+            )
         except ApiError as error:
             if error.code in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND):
                 return None

@@ -7,19 +7,18 @@ from gitops.cluster.errors import ApiError
 from gitops.cluster.wire import decode
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId, without_hash
-from gitops.manifest.redaction import Redactor
-from gitops.sync import drift
-from gitops.sync.apply import note_refusal
-from gitops.sync.forcing import check_replacement, may_replace
-from gitops.sync.forecast import Forecast
+from gitops.sync.applying import drift
+from gitops.sync.applying.apply import note_refusal
+from gitops.sync.applying.forcing import check_replacement, may_replace
+from gitops.sync.applying.pending import Pending, find_pending
 from gitops.sync.instance import Instance
-from gitops.sync.marks import Marks
-from gitops.sync.pending import Pending, find_pending
+from gitops.sync.planning.forecast import Forecast
+from gitops.sync.planning.step import Plan
+from gitops.sync.planning.survey import has_stand_in
 from gitops.sync.report import Action, Change
 from gitops.sync.requests import Requests
 from gitops.sync.stages import Stage, stage_of
-from gitops.sync.step import Plan
-from gitops.sync.survey import has_stand_in
+from gitops.sync.state.marks import Marks
 
 TAKEN_OVER = "only this instance's labels are added"
 NOT_COMPARED = "it depends on values that are encrypted or not known"

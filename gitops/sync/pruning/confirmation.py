@@ -9,14 +9,14 @@ from typing import NamedTuple
 from gitops.cluster.client import Client
 from gitops.manifest.errors import GitopsError
 from gitops.render.unit import UnitId
-from gitops.sync.control import Control, Controls
-from gitops.sync.deletion import Deleter, Doomed
 from gitops.sync.instance import Instance
-from gitops.sync.inventory import Address, Hold
+from gitops.sync.pruning.deletion import Deleter, Doomed
 from gitops.sync.reconciler import REQUESTS_AT_ONCE
 from gitops.sync.report import Action, Change
 from gitops.sync.requests import Requests
-from gitops.sync.store import Store
+from gitops.sync.state.control import Control, Controls
+from gitops.sync.state.inventory import Address, Hold
+from gitops.sync.state.store import Store
 from gitops.sync.targets import Targets
 
 
@@ -34,7 +34,10 @@ def held_deletions(client: Client, instance: Instance) -> list[Held]:
     if inventory.origin is None:
         hint = "name it with --instance and -n"
         raise GitopsError(f"the instance {instance} has no state in this cluster", hint=hint)
-    return [Held(address, inventory.objects[address].unit, hold) for address, hold in sorted(inventory.held.items())]
+    return [
+        Held(address, inventory.objects[address].unit, hold)
+        for address, hold in sorted(inventory.held.items())
+    ]
 
 
 def leave_word(client: Client, instance: Instance, chosen: Iterable[Held], *, delete: bool) -> None:

@@ -9,7 +9,7 @@ from gitops.cluster.errors import ApiError
 from gitops.cluster.lease import Lease
 from gitops.manifest.errors import GitopsError
 from gitops.sync.instance import Instance
-from gitops.sync.records import Records
+from gitops.sync.state.records import Records
 
 # Longer than a Lease lasts, so that one whose holder was killed is taken over.
 PATIENCE_SECONDS = 20.0

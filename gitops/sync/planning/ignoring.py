@@ -8,7 +8,7 @@ import msgspec
 
 from gitops.cluster.client import FIELD_MANAGER
 from gitops.cluster.wire import decode, encode
-from gitops.kustomize.selection import matcher
+from gitops.kustomize.patterns import matcher
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId, mapping_at, split_api_version
 from gitops.manifest.selectors import parse_selector
@@ -60,7 +60,9 @@ def _selects(selector: Target, body: Body, target: ObjectId) -> bool:
     patterns = msgspec.structs.asdict(selector)
     # Lists, so that a fault in any part is found whatever the object.
     names = [matcher(patterns[part])(text) for part, text in parts.items()]
-    marks = [parse_selector(text).matches(mapping_at(body, "metadata", field)) for field, text in pairs.items()]
+    marks = [
+        parse_selector(text).matches(mapping_at(body, "metadata", field)) for field, text in pairs.items()
+    ]
     return all(names) and all(marks)
 
 
@@ -85,7 +87,9 @@ def _applied_by_another(live: Body, steps: list[str]) -> bool:
 def _owns(fields: Any, node: Any, steps: list[str]) -> bool:
     for step in steps:
         in_list, node = isinstance(node, list), _at(node, [step])
-        names = [name for name in fields or () if (_names_item(name, node) if in_list else name == f"f:{step}")]
+        names = [
+            name for name in fields or () if (_names_item(name, node) if in_list else name == f"f:{step}")
+        ]
         if not names:
             return False
         fields = fields[names[0]]

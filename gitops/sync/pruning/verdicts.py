@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from gitops.render.unit import Unit, UnitId
 from gitops.sync.directives import Directives
-from gitops.sync.inventory import Address, Entry, Inventory, Origin
 from gitops.sync.report import Action
 from gitops.sync.stages import CASCADES, kind_of
+from gitops.sync.state.inventory import Address, Entry, Inventory, Origin
 
 
 class Verdict(NamedTuple):
@@ -38,9 +38,9 @@ class PruneRules(NamedTuple):
         return next((unit for unit in self.inventory.lineage(entry.unit) if unit in self.present), self.root)
 
     def judge(self, address: Address, entry: Entry, doubt: UnitId | None) -> Verdict | None:
-        """None when it is not this sync's to decide. `doubt` cannot be rendered, and might want the object."""
+        """None when this sync cannot decide. `doubt` cannot be rendered, and might want the object."""
         in_charge = self.in_charge(entry)
-        if in_charge not in self.applied:
+        if in_charge is None or in_charge not in self.applied:
             return None
         unit, empty = self.applied[in_charge]
         if in_charge == self.root and not self.prune_root:
@@ -71,4 +71,6 @@ class PruneRules(NamedTuple):
             record = self.inventory.units.get(removed)
             if record is None or (record.terms.parent and record.terms.when_removed == "orphan"):
                 return f"unit {removed} orphans its objects"
-        return f"unit {in_charge.id} does not prune" if in_charge.manifest and not in_charge.spec.prune else None
+        return (
+            f"unit {in_charge.id} does not prune" if in_charge.manifest and not in_charge.spec.prune else None
+        )

@@ -11,15 +11,15 @@ from gitops.cluster.wire import Metadata
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
 from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, UnitId, is_unit
+from gitops.sync.applying.drift import metadata_of
 from gitops.sync.directives import Directives
-from gitops.sync.drift import metadata_of
 from gitops.sync.instance import Instance
-from gitops.sync.inventory import OWN_CLUSTER, Access, Address, Inventory
+from gitops.sync.pruning.vital import Vital
 from gitops.sync.report import Action, Change
 from gitops.sync.requests import Requests
 from gitops.sync.stages import stage_of
+from gitops.sync.state.inventory import OWN_CLUSTER, Access, Address, Inventory
 from gitops.sync.targets import FATAL, Target, Targets
-from gitops.sync.vital import Vital
 
 TERMINATION_POLL_SECONDS = 0.25
 
@@ -35,7 +35,12 @@ class Doomed(NamedTuple):
 
 class Deleter:
     def __init__(
-        self, inventory: Inventory, targets: Targets, requests: Requests, instance: Instance, vital: Set[ObjectId]
+        self,
+        inventory: Inventory,
+        targets: Targets,
+        requests: Requests,
+        instance: Instance,
+        vital: Set[ObjectId],
     ) -> None:
         self._inventory = inventory
         self._targets = targets
@@ -70,7 +75,7 @@ class Deleter:
             unit = self._inventory.objects[one.address].unit
             return self._inventory.units[unit].access.account is None, -stage_of(one.address.id)
 
-        results = {}
+        results: dict[Address, GitopsError | None] = {}
         for _, group in groupby(sorted(doomed, key=rank), key=rank):
             results |= {one.address: error for one, error in self._requests.each(self._delete, group)}
         return results
@@ -96,7 +101,9 @@ class Deleter:
         if not self._instance.has_labelled(live) or _owner(live) not in self._inventory.units:
             return "its labels say that it is not this instance's"
         # An operator may copy our labels to an object of its own, but not our name as a field manager.
-        if live.uid != entry.uid and not any(one.manager == FIELD_MANAGER for one in live.managed_fields or ()):
+        if live.uid != entry.uid and not any(
+            one.manager == FIELD_MANAGER for one in live.managed_fields or ()
+        ):
             return "somebody else has created it"
         if Directives.of_live(live).never_pruned:
             return "the live object is marked not to be pruned"

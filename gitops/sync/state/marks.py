@@ -27,7 +27,9 @@ class Marks:
 
     def digest(self, payload: bytes, ignored: tuple[str, ...] = ()) -> bytes:
         """With the ignored fields, so that they are corrected when their rule goes."""
-        return hashlib.blake2b(payload + "\n".join(ignored).encode(), key=self._key, digest_size=MARK_BYTES).digest()
+        return hashlib.blake2b(
+            payload + "\n".join(ignored).encode(), key=self._key, digest_size=MARK_BYTES
+        ).digest()
 
     def fingerprint(self, resource: Resource, live: Metadata) -> bytes:
         """Changes with any edit to the object, but not with its status where the kind has a generation."""

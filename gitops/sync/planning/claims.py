@@ -6,11 +6,11 @@ from functools import cached_property
 from gitops.manifest.errors import GitopsError, Location
 from gitops.render.ownership import unowned
 from gitops.render.unit import Account, UnitId
-from gitops.sync.inventory import Address, Entry, Inventory
-from gitops.sync.marks import Marks
-from gitops.sync.payload import with_owner
-from gitops.sync.step import Plan, Step
-from gitops.sync.survey import Survey
+from gitops.sync.planning.payload import with_owner
+from gitops.sync.planning.step import Plan, Step
+from gitops.sync.planning.survey import Survey
+from gitops.sync.state.inventory import Address, Entry, Inventory
+from gitops.sync.state.marks import Marks
 
 
 class Claims:
@@ -37,7 +37,9 @@ class Claims:
             if shared := self._shared_with_owner(step, address, entry):
                 return shared
         first = self._first.get((address, None)) or self._first.setdefault((address, account), step)
-        if first.manifest is not step.manifest and unowned(first.manifest.body) != unowned(step.manifest.body):
+        if first.manifest is not step.manifest and unowned(first.manifest.body) != unowned(
+            step.manifest.body
+        ):
             raise _differs(first.owner, first.manifest.origin)
         return step._replace(payload=first.payload, owner=first.owner)
 

@@ -4,8 +4,8 @@ from http import HTTPStatus
 
 from gitops.cluster.errors import ApiError
 from gitops.manifest.objects import ObjectId
-from gitops.sync.inventory import Address
-from gitops.sync.step import Plan, Step
+from gitops.sync.planning.step import Plan, Step
+from gitops.sync.state.inventory import Address
 
 
 class Forecast:

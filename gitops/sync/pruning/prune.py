@@ -1,4 +1,4 @@
-"""The last step of a sync: the tracked objects that have left Git, judged against all that is still wanted."""
+"""The last step of a sync: what has left Git, judged against all that is still wanted."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
@@ -11,13 +11,13 @@ from gitops.diff.objects import Pair
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
 from gitops.render.unit import Unit, UnitId
-from gitops.sync.control import Control
-from gitops.sync.deletion import Deleter, Doomed
-from gitops.sync.inventory import Access, Address, Hold
-from gitops.sync.prune_rules import PruneRules, Verdict
+from gitops.sync.planning.survey import Survey
+from gitops.sync.pruning.deletion import Deleter, Doomed
+from gitops.sync.pruning.verdicts import PruneRules, Verdict
 from gitops.sync.report import Action, Change
 from gitops.sync.stages import CASCADES, CRD, NAMESPACE, containers_of, kind_id, kind_of
-from gitops.sync.survey import Survey
+from gitops.sync.state.control import Control
+from gitops.sync.state.inventory import Access, Address, Hold
 from gitops.sync.targets import Targets
 
 
@@ -99,7 +99,8 @@ class Pruner:
         owner = self._inventory.objects[address].unit
         account = self._inventory.units[owner].access.account
         return next(
-            (unit.id for unit in units if unit.account in (None, account) or self._may_write(unit, address)), None
+            (unit.id for unit in units if unit.account in (None, account) or self._may_write(unit, address)),
+            None,
         )
 
     def _may_write(self, unit: Unit, address: Address) -> bool:
@@ -127,7 +128,9 @@ class Pruner:
             return False
         with suppress(GitopsError):
             target = self._deleter.target_of(address)
-            resource = target.client.discovery.find(self._inventory.objects[address].api_version, address.id.kind)
+            resource = target.client.discovery.find(
+                self._inventory.objects[address].api_version, address.id.kind
+            )
             live = resource and target.live.find(resource, address.id)
             if live and live.uid == hold.uid:
                 self._hold(address, hold.uid, verdict)

@@ -9,7 +9,7 @@ from gitops.cluster.resources import CONFIG_MAPS
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at
 from gitops.sync.instance import Instance
-from gitops.sync.records import Records, check_version
+from gitops.sync.state.records import Records, check_version
 
 FORMAT_VERSION = 1
 CONTROL_LABEL = "sync.gitops/control"
@@ -44,7 +44,9 @@ class Controls:
             body = self._records.body(CONFIG_MAPS, self._name, {CONTROL_LABEL: self._instance.name})
             text = msgspec.json.encode(control, order="deterministic").decode()
             body["data"] = {"version": str(FORMAT_VERSION), "control": text}
-            if self._records.write(CONFIG_MAPS, body, over=stored["metadata"]["resourceVersion"] if stored else ""):
+            if self._records.write(
+                CONFIG_MAPS, body, over=stored["metadata"]["resourceVersion"] if stored else ""
+            ):
                 return
         raise GitopsError("is being changed by others; try again", subject=self._subject)
 

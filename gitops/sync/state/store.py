@@ -7,20 +7,18 @@ it and never changed, so replacing the head switches from one whole inventory to
 import base64
 import secrets
 from contextlib import suppress
-from http import HTTPStatus
 
 import msgspec
 
 from gitops.cluster.client import Client
 from gitops.cluster.errors import ApiError
-from gitops.cluster.resources import CONFIG_MAPS, NAMESPACES, SECRETS, Resource
-from gitops.cluster.wire import Metadata
+from gitops.cluster.resources import CONFIG_MAPS, SECRETS
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
 from gitops.sync.instance import Instance
-from gitops.sync.inventory import FORMAT_VERSION, Inventory
-from gitops.sync.marks import KEY_BYTES, Marks, new_key
-from gitops.sync.records import ForbiddenStateError, Records, check_version
+from gitops.sync.state.inventory import FORMAT_VERSION, Inventory
+from gitops.sync.state.marks import KEY_BYTES, Marks, new_key
+from gitops.sync.state.records import ForbiddenStateError, Records, check_version
 
 PART_BYTES = 900 * 1024  # A ConfigMap holds 1 MiB.
 
@@ -77,7 +75,7 @@ class Store:
         return self._marks
 
     def marks_if_readable(self) -> Marks:
-        """Writes nothing. With a key of its own making, every object is compared with the server's dry run."""
+        """Writes nothing. Without the real key, every object is compared by a dry run."""
         with suppress(ForbiddenStateError):
             if self._marks or self._records.get(SECRETS, self._key_name):
                 return self.marks()

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from gitops.cluster.wire import Metadata
 from gitops.manifest.objects import ObjectId
-from gitops.sync.drift import reason_to_leave
-from gitops.sync.marks import Marks
+from gitops.sync.applying.drift import reason_to_leave
+from gitops.sync.planning.step import Plan, Step
 from gitops.sync.report import Action, Change
-from gitops.sync.step import Plan, Step
+from gitops.sync.state.marks import Marks
 
 
 @dataclass(slots=True)

@@ -199,7 +199,11 @@ class Inventory:
         except (OSError, EOFError, zlib.error, msgspec.DecodeError, UnicodeDecodeError):
             raise GitopsError("its content is damaged") from None
         inventory = cls()
-        inventory.origin, inventory.units, inventory.held = stored.origin, dict(stored.units), dict(stored.held)
+        inventory.origin, inventory.units, inventory.held = (
+            stored.origin,
+            dict(stored.units),
+            dict(stored.held),
+        )
         inventory.objects = {
             Address(cluster, target): entry
             for cluster, entries in stored.objects.items()

@@ -12,16 +12,16 @@ from gitops.cluster.errors import ApiError
 from gitops.cluster.field_owners import absorb
 from gitops.cluster.wire import Metadata
 from gitops.manifest.errors import GitopsError
-from gitops.sync import drift
-from gitops.sync.forcing import check_replacement, may_replace
-from gitops.sync.ignoring import fitted
+from gitops.sync.applying import drift
+from gitops.sync.applying.forcing import check_replacement, may_replace
+from gitops.sync.applying.pending import Pending
 from gitops.sync.instance import Instance
-from gitops.sync.inventory import Entry
-from gitops.sync.marks import Marks
-from gitops.sync.pending import Pending
+from gitops.sync.planning.ignoring import fitted
+from gitops.sync.planning.step import Plan, Step
 from gitops.sync.report import Action, Change
 from gitops.sync.requests import Requests
-from gitops.sync.step import Plan, Step
+from gitops.sync.state.inventory import Entry
+from gitops.sync.state.marks import Marks
 
 # Not every API server of a cluster serves a new kind the moment that one of them calls it established.
 NEW_KIND_PAUSES = (0.05, 0.2, 1.0, 3.0)
@@ -83,7 +83,9 @@ class Sender:
         digest = self._marks.digest(step.payload, step.ignored)
         fingerprint = self._marks.fingerprint(step.resource, live)
         secret = plan.is_secret and not step.resource.is_secret and plan.secrets.finds(step.payload.decode())
-        return msgspec.structs.replace(step.intent, uid=live.uid, digest=digest, fingerprint=fingerprint, secret=secret)
+        return msgspec.structs.replace(
+            step.intent, uid=live.uid, digest=digest, fingerprint=fingerprint, secret=secret
+        )
 
     def _prepare(self, plan: Plan, pending: Pending) -> tuple[bytes, Metadata | None]:
         step = pending.step
@@ -97,7 +99,9 @@ class Sender:
         pauses = iter(NEW_KIND_PAUSES if (resource.api_version, resource.kind) in self._new_kinds else ())
         while True:
             try:
-                return client.apply(resource, namespace, name, payload, dry_run=dry_run, secret=plan.is_secret)
+                return client.apply(
+                    resource, namespace, name, payload, dry_run=dry_run, secret=plan.is_secret
+                )
             except ApiError as error:
                 if error.code != HTTPStatus.NOT_FOUND or error.missing_namespace:
                     raise

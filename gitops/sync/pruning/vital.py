@@ -8,8 +8,8 @@ from gitops.cluster.client import Client
 from gitops.cluster.resources import Resource
 from gitops.manifest.objects import Body, ObjectId, mapping_at
 from gitops.sync.instance import Instance
-from gitops.sync.inventory import OWN_CLUSTER, Address
 from gitops.sync.stages import NAMESPACE, RBAC, kind_of
+from gitops.sync.state.inventory import OWN_CLUSTER, Address
 
 # The manifests that install an instance carry this label, with the instance's name.
 PART_OF = "sync.gitops/part-of"
@@ -31,7 +31,10 @@ class Vital:
         target = address.id
         if address.cluster != OWN_CLUSTER:
             return False
-        if target in self._named or mapping_at(live, "metadata", "labels").get(PART_OF) == self._instance.name:
+        if (
+            target in self._named
+            or mapping_at(live, "metadata", "labels").get(PART_OF) == self._instance.name
+        ):
             return True
         if target.namespace == self._instance.namespace and target.name.startswith(_STATE_PREFIXES):
             return True

@@ -5,17 +5,16 @@ from gitops.diff.objects import Pair
 from gitops.diff.veil import Veil
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, Manifest, ObjectId
-from gitops.manifest.redaction import Redactor
 from gitops.render.pipeline import Rendered
 from gitops.render.unit import SOURCE_GROUP, is_unit
-from gitops.sync.claims import Claims
 from gitops.sync.directives import Directives
-from gitops.sync.forecast import Forecast
-from gitops.sync.ignoring import IgnoreRules
-from gitops.sync.payload import payload_of
+from gitops.sync.planning.claims import Claims
+from gitops.sync.planning.forecast import Forecast
+from gitops.sync.planning.ignoring import IgnoreRules
+from gitops.sync.planning.payload import payload_of
+from gitops.sync.planning.step import Plan, Step
 from gitops.sync.report import Action, Change
 from gitops.sync.stages import CRD, Stage, kind_id, kind_of, stage_of
-from gitops.sync.step import Plan, Step
 from gitops.sync.targets import FATAL, Target
 
 _API_SERVICE = ("apiregistration.k8s.io", "APIService")

@@ -3,18 +3,20 @@
 from gitops.cluster.errors import ApiError
 from gitops.cluster.wire import Metadata
 from gitops.manifest.errors import GitopsError
+from gitops.sync.applying.drift import metadata_of, read_live
 from gitops.sync.directives import ALLOW_DELETION, Directives
-from gitops.sync.drift import metadata_of, read_live
 from gitops.sync.instance import Instance
+from gitops.sync.planning.step import Plan, Step
+from gitops.sync.pruning.vital import Vital
 from gitops.sync.stages import CASCADES, kind_of
-from gitops.sync.step import Plan, Step
-from gitops.sync.vital import Vital
 
 
 def may_replace(refusal: ApiError, step: Step, plan: Plan) -> bool:
     """Says in `refusal` what would let an immutable field change."""
     if refusal.immutable and not (plan.rendered.unit.spec.force or step.directives.forces):
-        refusal.hint = "to have it deleted and created again, annotate it kustomize.toolkit.fluxcd.io/force: enabled"
+        refusal.hint = (
+            "to have it deleted and created again, annotate it kustomize.toolkit.fluxcd.io/force: enabled"
+        )
         return False
     return refusal.immutable
 

@@ -7,15 +7,14 @@ from http import HTTPStatus
 from gitops.cluster.errors import ApiError
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
-from gitops.manifest.redaction import Redactor
-from gitops.sync import drift
-from gitops.sync.marks import Marks
-from gitops.sync.pending import Pending, find_pending
+from gitops.sync.applying import drift
+from gitops.sync.applying.pending import Pending, find_pending
+from gitops.sync.applying.send import Sender
+from gitops.sync.planning.step import Plan, Step
 from gitops.sync.report import Action, Change
 from gitops.sync.requests import Requests
-from gitops.sync.send import Sender
 from gitops.sync.stages import Stage, stage_of
-from gitops.sync.step import Plan, Step
+from gitops.sync.state.marks import Marks
 
 
 class Applier:
@@ -73,7 +72,9 @@ class Applier:
                 continue
             innocent.add(one.step.id)
             plan.changes.append(Change(one.step.id, Action.UNCHANGED))
-            plan.entries[plan.address(one.step)] = self._sender.entry(plan, one.step, drift.metadata_of(found.live))
+            plan.entries[plan.address(one.step)] = self._sender.entry(
+                plan, one.step, drift.metadata_of(found.live)
+            )
         return [one for one in pending if one.step.id not in innocent]
 
     def _rehearse(self, plan: Plan, pending: list[Pending], stage: Stage) -> list[Pending]:

@@ -13,14 +13,13 @@ from gitops.diff.fields import same
 from gitops.diff.objects import Pair, differences
 from gitops.diff.veil import Veil
 from gitops.manifest.objects import Body, ObjectId, mapping_at
-from gitops.manifest.redaction import Redactor
 from gitops.render.unit import OWNER_NAME
 from gitops.sync.directives import Directives
-from gitops.sync.ignoring import fitted
 from gitops.sync.instance import INSTANCE_NAME, INSTANCE_NAMESPACE
 from gitops.sync.live import WORTH_A_LIST, whole_objects
-from gitops.sync.payload import SERVER_FIELDS
-from gitops.sync.step import Plan, Step
+from gitops.sync.planning.ignoring import fitted
+from gitops.sync.planning.payload import SERVER_FIELDS
+from gitops.sync.planning.step import Plan, Step
 
 MAX_FIELDS_NAMED = 4
 
@@ -70,10 +69,13 @@ def read_ahead(steps: Iterable[Step], plan: Plan) -> dict[ObjectId, Body]:
     by_resource: dict[Resource, list[ObjectId]] = defaultdict(list)
     for step in steps:
         by_resource[step.resource].append(step.id)
-    found = {}
+    found: dict[ObjectId, Body] = {}
     for resource, wanted in by_resource.items():
         if len(wanted) >= WORTH_A_LIST:
-            namespaces, selector = {one.namespace for one in wanted}, f"{OWNER_NAME}={plan.rendered.unit.id.name}"
+            namespaces, selector = (
+                {one.namespace for one in wanted},
+                f"{OWNER_NAME}={plan.rendered.unit.id.name}",
+            )
             listed = whole_objects(plan.target.client, resource, namespaces, selector)
             found |= {one: listed[one[2:]] for one in wanted if one[2:] in listed}
     return found

@@ -10,12 +10,12 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId
 from gitops.manifest.redaction import Redactor
 from gitops.render.pipeline import Rendered
-from gitops.render.variables import plain_secrets
 from gitops.render.unit import UnitId
+from gitops.render.variables import plain_secrets
 from gitops.sync.directives import Directives
-from gitops.sync.inventory import Address, Entry
 from gitops.sync.report import Action, Change
 from gitops.sync.stages import NAMESPACE, RBAC, Stage, containers_of, kind_id, kind_of
+from gitops.sync.state.inventory import Address, Entry
 from gitops.sync.targets import Target
 
 

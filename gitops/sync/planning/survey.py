@@ -13,9 +13,9 @@ from gitops.render.pipeline import Rendered
 from gitops.render.repository import Repository
 from gitops.render.unit import Unit, UnitId
 from gitops.render.walk import walk
-from gitops.sync.inventory import Address
 from gitops.sync.renders import PLACEHOLDER
 from gitops.sync.stages import containers_of
+from gitops.sync.state.inventory import Address
 
 
 class Want(NamedTuple):
@@ -29,7 +29,9 @@ class Survey:
     `unknown` holds the units of which it cannot be told what they want.
     """
 
-    def __init__(self, repository: Repository, tops: list[Unit], *, cluster_of: Callable[[Unit], str]) -> None:
+    def __init__(
+        self, repository: Repository, tops: list[Unit], *, cluster_of: Callable[[Unit], str]
+    ) -> None:
         self.units: dict[UnitId, Unit] = {}
         self.unknown: dict[UnitId, Unit] = {}
         self.secret_values: set[str] = set()
@@ -58,7 +60,10 @@ class Survey:
 
     def wants_exactly(self, unit: UnitId, address: Address) -> bool:
         """For a unit that was applied, whose kinds are therefore real ones."""
-        return any(want.unit.id == unit and want.manifest.id.group == address.id.group for want in self.wants(address))
+        return any(
+            want.unit.id == unit and want.manifest.id.group == address.id.group
+            for want in self.wants(address)
+        )
 
     def wants_inside(self, cluster: str, container: ObjectId) -> Iterator[Want]:
         """For each unit, one of its objects in a namespace or of a kind, as `containers_of` names those."""

@@ -1,0 +1,1 @@
+"""What an instance keeps in the cluster."""
