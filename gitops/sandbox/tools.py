@@ -26,6 +26,8 @@ class Tool(NamedTuple):
 
 KUBERNETES = Package("kubernetes-server", "1.34.3")
 AGE = Package("age", "1.3.1")
+GNUPG = Package("gnupg", "2.5.18")
+OPENSSH = Package("openssh", "10.5p1")
 
 TOOLS = {
     "etcd": Tool(Package("etcd", "3.4.16")),
@@ -42,6 +44,11 @@ TOOLS = {
     "crane": Tool(Package("crane", "0.21.6")),
     "age": Tool(AGE),
     "age-keygen": Tool(AGE),
+    "gpg": Tool(GNUPG, beside="gpg-agent"),
+    "gpgconf": Tool(GNUPG, beside="gpg-agent"),
+    "ssh": Tool(OPENSSH, beside="ssh-keygen"),
+    "ssh-keygen": Tool(OPENSSH, beside="ssh"),
+    "sshd": Tool(OPENSSH),
 }
 
 
