@@ -49,8 +49,15 @@ class Snapshot(NamedTuple):
 class Renders:
     """For a `sandbox`, what only the real cluster has is left out and not asked for."""
 
-    def __init__(self, *, sandbox: bool = False, sources: Mapping[ObjectId, Tree] | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        sandbox: bool = False,
+        sources: Mapping[ObjectId, Tree] | None = None,
+        keys: ObjectId | None = None,
+    ) -> None:
         self.sandbox = sandbox
+        self.keys = keys
         self._sources = sources or {}
         self._cache = RenderCache()
 
