@@ -1,5 +1,6 @@
 """The options that say how a repository on disk is read."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -131,7 +132,9 @@ def _read_variables(file: str) -> dict[str, str]:
 
 
 def _unquoted(value: str) -> str:
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
+    """As in a shell, a comment starts at a `#` that follows a space outside quotes."""
+    quoted = re.fullmatch(r"""(["'])(.*?)\1(?:\s+#.*)?""", value)
+    return quoted[2] if quoted else re.split(r"\s#", value)[0].rstrip()
 
 
 def _assignment(text: str, location: Location) -> tuple[str, str]:

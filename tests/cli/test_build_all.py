@@ -294,7 +294,7 @@ def test_a_variable_file_can_be_one_that_a_shell_reads(build):
     files = {
         "root/units.yaml": unit("app", postBuild=variables_from(("ConfigMap", "elsewhere"))),
         "app/x.yaml": config_map("x", text="<${A}|${B}|${C}>"),
-        "vars.env": "# comment\nexport A=\"one two\"\n\nB = 'x=y'\r\nC=it's\n",
+        "vars.env": "# comment\nexport A=\"one two\"\n\nB = 'x=y'\r\nC=it's  # why\n",
     }
     assert (
         build(files, "--var-file", "vars.env").objects["ConfigMap/x"]["data"]["text"] == "<one two|x=y|it's>"
