@@ -20,7 +20,8 @@ from gitops.sops.ciphertext import (
     stays_encrypted,
 )
 from gitops.sops.plaintext import secret_values
-from gitops.sops.program import Format, Sops
+from gitops.sops.process import Format
+from gitops.sops.program import Sops
 
 # Starting sops is mostly CPU, and a key service mostly waiting.
 _WORKERS = min(16, 2 * (os.cpu_count() or 1))

@@ -6,7 +6,7 @@ from typing import Any
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.yaml import read_documents, source_text
 from gitops.sops.ciphertext import is_ciphertext
-from gitops.sops.program import Format
+from gitops.sops.process import Format
 
 
 def secret_values(encrypted: str, plain: str, stored: Format) -> set[str]:
