@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from gitops.cluster.client import Client
-from gitops.diff.objects import differences, not_compared
+from gitops.diff.objects import Difference, Pair, differences, not_compared
 from gitops.manifest.objects import without_hash
+from gitops.manifest.redaction import MASK
 from gitops.render.checkout import Checkout
 from gitops.render.inputs import Inputs
 from gitops.render.repository import Repository
@@ -63,10 +64,18 @@ def _comparison(report: Report) -> Comparison:
     uncertain = {pair.id.name for pair, _ in unchecked if pair and without_hash(pair.id.name) != pair.id.name}
     pairs = (change.pair for change in changes if change.pair and change.action is not Action.UNCHECKED)
     found = differences(pairs, uncertain_names=uncertain)
-    found += [not_compared(pair, reason) for pair, reason in unchecked if pair]
+    found += [_as_far_as_known(pair, reason, uncertain) for pair, reason in unchecked if pair]
     position = {unit.name: index for index, unit in enumerate(report.units)}
     errors = [f"{unit.name}: {error}" for unit in report.units for error in unit.errors]
     return Comparison(sorted(found, key=lambda one: position.get(one.unit, 0)), errors, _warnings(report))
+
+
+def _as_far_as_known(pair: Pair, reason: str, uncertain: set[str]) -> Difference:
+    """The changes of an object with placeholders count only if no placeholder has a part in any."""
+    for found in differences([pair], uncertain_names=uncertain) if pair.before else ():
+        if found.changes and MASK not in str(found.changes):
+            return found
+    return not_compared(pair, reason)
 
 
 def _warnings(report: Report) -> list[str]:

@@ -97,15 +97,23 @@ class Readiness:
             self._due_at = min(self._due_at, time.monotonic() + FIRST_PAUSE_SECONDS / 4)
         return bool(checks)
 
-    def look(self, *, last: bool) -> list[Finding]:
-        """The units whose wait has ended. With `last`, that is all of them."""
+    def look(self, *, idle: bool, last: bool) -> list[Finding]:
+        """The units whose wait has ended. `idle` says that no unit is being applied, or about to be.
+
+        With `last`, every wait ends, once a look has settled none: a verdict may be what another waits for.
+        """
         self._read([check for _, checks in self._watched.values() for check in checks])
-        findings = []
-        for unit, checks in list(self._watched.values()):
+        watched = list(self._watched.values())
+        for _, checks in watched:
             checks[:] = [check for check in checks if check.health.state is not State.CURRENT]
-            if finding := self._finding(unit, checks, last=last):
-                findings.append(finding)
-                del self._watched[unit.id]
+        findings = [finding for unit, checks in watched if (finding := self._verdict(unit, checks))]
+        if not findings and idle and all(_is_unit(check.id) for _, checks in watched for check in checks):
+            # All wait for units that this sync can get no further with.
+            findings = [_unhealthy(unit, checks) for unit, checks in watched]
+        elif not findings and last:
+            findings = [Finding(unit.id, Outcome.PROGRESSING, _described(checks)) for unit, checks in watched]
+        for finding in findings:
+            del self._watched[finding.unit]
         self._pause = min(self._pause * PAUSE_GROWTH, LONGEST_PAUSE_SECONDS)
         self._due_at = time.monotonic() + (0 if findings and self._waits_for_units() else self._pause)
         return findings
@@ -113,23 +121,23 @@ class Readiness:
     def _waits_for_units(self) -> bool:
         return any(_is_unit(check.id) for _, checks in self._watched.values() for check in checks)
 
-    def _finding(self, unit: Unit, checks: list[_Check], *, last: bool) -> Finding | None:
+    def _verdict(self, unit: Unit, checks: list[_Check]) -> Finding | None:
         if not checks:
             del self._since[unit.id]
             return Finding(unit.id, Outcome.APPLIED, "")
         if failed := [check for check in checks if check.health.state is State.FAILED]:
-            return Finding(unit.id, Outcome.UNHEALTHY, f"is not healthy: {_described(failed)}")
+            return _unhealthy(unit, failed)
         if time.monotonic() - self._since[unit.id] >= (seconds := unit.spec.timeout_seconds):
-            return Finding(
-                unit.id, Outcome.UNHEALTHY, f"is not healthy after {seconds:g}s: {_described(checks)}"
-            )
-        return Finding(unit.id, Outcome.PROGRESSING, _described(checks)) if last else None
+            return _unhealthy(unit, checks, f" after {seconds:g}s")
+        return None
 
     def _read(self, checks: list[_Check]) -> None:
         groups: dict[tuple[str, Resource | None], list[_Check]] = defaultdict(list)
         for check in checks:
             if _is_unit(check.id):
-                outcome = self._outcome_of(UnitId(*check.id[2:]))
+                outcome = self._outcome_of(
+                    UnitId(check.id.namespace or check.plan.rendered.unit.id.namespace, check.id.name)
+                )
                 check.health = Health(_unit_state(outcome), outcome or "not applied yet")
             else:
                 groups[check.plan.target.cluster, check.resource if check.ours else None].append(check)
@@ -154,6 +162,7 @@ def _checks(plan: Plan) -> list[_Check]:
             for one in unit.spec.health_checks
             # Flux's default too.
             for version in [one.api_version or "apps/v1"]
+            if (split_api_version(version)[0], one.kind) != _READ_BY_US
         ]
     # A child that depends on this unit cannot start before it is ready.
     children = [
@@ -224,6 +233,10 @@ def _is_unit(target: ObjectId) -> bool:
 
 def _unit_state(outcome: Outcome | None) -> State:
     return _UNIT_HEALTH.get(outcome, State.IN_PROGRESS) if outcome else State.IN_PROGRESS
+
+
+def _unhealthy(unit: Unit, checks: list[_Check], when: str = "") -> Finding:
+    return Finding(unit.id, Outcome.UNHEALTHY, f"is not healthy{when}: {_described(checks)}")
 
 
 def _described(checks: list[_Check]) -> str:

@@ -77,7 +77,7 @@ class Reconciler:
 
     def sync_scope(self, scope: Scope, rules: Rules, progress: Progress | None = None) -> Report:
         sandbox, store = self._renders.sandbox, self._store
-        control, marks = self._load(rules)
+        control, marks, warnings = self._load(rules)
         self._targets.begin(store.inventory)
         if rules.writes and store.inventory.origin is None:
             store.inventory.settle_on(scope.origin)
@@ -104,6 +104,7 @@ class Reconciler:
             walk.run(scope.top)
             deleter = Deleter(store.inventory, self._targets, requests, self._instance, rules.vital)
             report = Conclusion(scope, parts, walk, survey).reach(deleter)
+        report.units[0].warnings += warnings
         for gone in self._waiting_since.keys() - walk.schedule.units.keys():
             del self._waiting_since[gone]
         if rules.writes and not control.suspended and (control.confirmed or control.released):
@@ -114,15 +115,15 @@ class Reconciler:
         """From any thread: the sync that is running starts no further request, and raises `GitopsError`."""
         self._stop.set()
 
-    def _load(self, rules: Rules) -> tuple[Control, Marks]:
+    def _load(self, rules: Rules) -> tuple[Control, Marks, list[str]]:
         try:
             self._store.load()
             control = self._controls.read()
         except ForbiddenStateError:
             if not rules.allow_masks:
                 raise
-            return Control(), Marks(new_key())
-        return control, self._store.marks() if rules.writes else self._store.marks_if_readable()
+            return Control(), Marks(new_key()), ["you may not read the state, so deletions are not shown"]
+        return control, self._store.marks() if rules.writes else self._store.marks_if_readable(), []
 
     def _cluster_of(self, unit: Unit) -> str:
         if unit.spec.kube_config is None or self._renders.sandbox:

@@ -86,8 +86,9 @@ class Schedule:
 
     def retry_the_lacking(self) -> None:
         """A unit has become healthy, and its operator may have created what others lacked."""
-        self.ready.extend(self.units[unit] for unit in self._lacking)
-        self._lacking.clear()
+        for unit in [unit for unit in self._lacking if self._concluded[unit].errors]:
+            del self._lacking[unit]
+            self.ready.append(self.units[unit])
 
     def provide(self, things: Iterable[ObjectId]) -> None:
         self._provided.update(things)

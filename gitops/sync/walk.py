@@ -14,6 +14,7 @@ from gitops.manifest.objects import ObjectId
 from gitops.render.inputs import MissingInputError
 from gitops.render.repository import Repository
 from gitops.render.unit import Unit, UnitId
+from gitops.render.variables import entries_of, secret_keys
 from gitops.sync.admit import Gate
 from gitops.sync.applying.apply import Applier
 from gitops.sync.applying.preview import Previewer
@@ -89,9 +90,10 @@ class Walk:
     def _await_news(self) -> None:
         self._parts.requests.pause(0)
         readiness = self._readiness
-        last = not self._running and (self._pace.hurry.is_set() or self._mode is Mode.OBSERVE)
+        idle = not self._running and not self.schedule.ready
+        last = idle and (self._pace.hurry.is_set() or self._mode is Mode.OBSERVE)
         if readiness and (last or not readiness.seconds_until_due()):
-            for unit, outcome, reason in readiness.look(last=last):
+            for unit, outcome, reason in readiness.look(idle=idle, last=last):
                 self._settle(self.schedule.units[unit], outcome, reason)
             return
         try:
@@ -139,7 +141,10 @@ class Walk:
             health_rules(unit)
             target = self._parts.targets.of(self._access(unit))
             with target.contained():
-                return self._parts.planner.plan(rendered, target)
+                plan = self._parts.planner.plan(rendered, target)
+            if self._mode is Mode.PREVIEW:
+                plan.source_secrets = _source_secrets(unit, repository)
+            return plan
         except FATAL as error:
             error.location = error.subject = None  # It is not this unit's fault.
             raise
@@ -178,9 +183,8 @@ class Walk:
             self.schedule.add(children if self._parts.gate.recursive else (), alone=self._alone)
             if self._mode is not Mode.PREVIEW and not self._sandbox and self._readiness.watch(plan):
                 outcome = Outcome.PROGRESSING
-        self._conclude(
-            unit, UnitReport(str(unit.id), outcome, "", plan.changes, plan.errors, [*rendered.warnings])
-        )
+        warnings = [*rendered.warnings, *sorted(plan.warnings)]
+        self._conclude(unit, UnitReport(str(unit.id), outcome, "", plan.changes, plan.errors, warnings))
 
     def _settle(self, unit: Unit, outcome: Outcome, reason: str) -> None:
         report = self.reports[unit.id]
@@ -206,3 +210,10 @@ class Walk:
 
     def _outcome_of(self, unit: UnitId) -> Outcome | None:
         return self.reports[unit].outcome if unit in self.reports else None
+
+
+def _source_secrets(unit: Unit, repository: Repository) -> set[str]:
+    sources = filter(None, map(repository.look_up, unit.variable_sources))
+    return {
+        entries[key] for known in sources for entries in [entries_of(known)] for key in secret_keys(known)
+    }

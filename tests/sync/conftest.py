@@ -6,6 +6,7 @@ from gitops.sync.reconciler import Reconciler
 from gitops.sync.renders import Snapshot
 from gitops.sync.rules import Rules
 from tests.support.cluster import client, live, proxy  # noqa: F401
+from tests.support.flux import config_map
 
 
 @pytest.fixture
@@ -21,5 +22,16 @@ def sync(reconciler, write_files, proxy):  # noqa: F811
         proxy.requests.clear()
         snapshot = Snapshot(FolderTree(write_files(files or {})), "root", source, (source,), "r1")
         return using.sync(snapshot, Rules(**rules))
+
+    return run
+
+
+@pytest.fixture
+def sync_units(sync, namespace):
+    """Syncs a root that declares `units`. Each folder of `holding` gets a ConfigMap of its name."""
+
+    def run(*units, holding="", files=None, **options):
+        folders = {f"{name}/map.yaml": config_map(name, namespace) for name in holding.split()}
+        return sync({"root/units.yaml": "".join(units), **folders, **(files or {})}, **options)
 
     return run

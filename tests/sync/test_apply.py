@@ -14,18 +14,11 @@ from gitops.sync.state.store import Store
 from tests.support.api_proxy import DROP_ANSWER, DROP_REQUEST
 from tests.support.cluster import deployment, namespace_object, widget_definition
 from tests.support.flux import config_map, git_repository, resource, secret, unit
+from tests.support.reports import actions, root
 
 CANARY = "canary-7f3a"
 RBAC = "rbac.authorization.k8s.io/v1"
 SSA = "kustomize.toolkit.fluxcd.io/ssa"
-
-
-def root(*documents):
-    return {"root/all.yaml": "".join(documents)}
-
-
-def actions(report):
-    return {change.id.name: change.action for unit in report.units for change in unit.changes}
 
 
 def tracked(client, namespace):

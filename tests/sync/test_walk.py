@@ -1,28 +1,8 @@
 import threading
 
-import pytest
-
 from tests.support.cluster import namespace_object, widget_definition
 from tests.support.flux import config_map, resource, unit
-
-
-@pytest.fixture
-def sync_units(sync, namespace):
-    """Syncs a root that declares `units`. Each folder of `holding` gets a ConfigMap of its name."""
-
-    def run(*units, holding="", files=None):
-        folders = {f"{name}/map.yaml": config_map(name, namespace) for name in holding.split()}
-        return sync({"root/units.yaml": "".join(units), **folders, **(files or {})})
-
-    return run
-
-
-def outcomes(report):
-    return {unit.name.partition("/")[2]: unit.outcome for unit in report.units[1:]}
-
-
-def sent(proxy):
-    return [path.rpartition("/")[2] for path in proxy.paths("PATCH")]
+from tests.support.reports import outcomes, sent
 
 
 def test_units_follow_their_parents_and_dependencies(sync_units, proxy):

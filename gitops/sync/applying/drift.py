@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from http import HTTPStatus
 from typing import NamedTuple
 
 import msgspec
 
-from gitops.cluster.field_owners import has_strays, without_strays
+from gitops.cluster.errors import ApiError
+from gitops.cluster.field_owners import LAST_APPLIED, has_strays, without_strays
 from gitops.cluster.resources import Resource
 from gitops.cluster.wire import Metadata
 from gitops.diff.fields import same
@@ -23,6 +25,8 @@ from gitops.sync.planning.step import Plan, Step
 
 MAX_FIELDS_NAMED = 4
 
+_BOOKKEEPING = (INSTANCE_NAME, INSTANCE_NAMESPACE, LAST_APPLIED)
+
 
 class Comparison(NamedTuple):
     live: Body | None
@@ -33,9 +37,9 @@ class Comparison(NamedTuple):
         return self.live is None or not same(_content(self.live), _content(self.predicted))
 
     def pair(self, step: Step, plan: Plan, note: str = "") -> Pair:
-        """For people, to whom the instance's own labels are noise."""
-        before, after = (body and _content(body, (INSTANCE_NAME, INSTANCE_NAMESPACE)) for body in self)
-        veil = Veil(plan.secrets, hides_old=step.id in plan.known and plan.known[step.id].secret)
+        """For people, to whom the instance's own labels and kubectl's record are noise."""
+        before, after = (body and _content(body, _BOOKKEEPING) for body in self)
+        veil = Veil(plan.secrets, hides_old=plan.may_hold_unknown_secrets(step))
         return Pair(step.id, plan.secrets.clean(str(plan.rendered.unit.id)), before, after, veil, note)
 
 
@@ -44,8 +48,23 @@ def compare(step: Step, plan: Plan, live: Body | None) -> Comparison:
     payload = fitted(step.payload, step.ignored, live)
     predicted = client.predict(step.resource, namespace, name, payload, secret=plan.is_secret)
     if live and has_added_fields(step, metadata_of(predicted)):
-        predicted = without_strays(client, step.resource, predicted, keep=step.ignored, secret=plan.is_secret)
+        predicted = without_added_fields(step, plan, predicted) or predicted
     return Comparison(live, predicted)
+
+
+def without_added_fields(step: Step, plan: Plan, applied: Body) -> Body | None:
+    """None when the object is not valid without them. They then stay, or no apply would pass again."""
+    client = plan.target.client
+    try:
+        return without_strays(client, step.resource, applied, keep=step.ignored, secret=plan.is_secret)
+    except ApiError as error:
+        if error.code == HTTPStatus.FORBIDDEN:
+            # The trial is an update, which an account that may patch need not be allowed.
+            return applied
+        if error.code != HTTPStatus.UNPROCESSABLE_ENTITY:
+            raise
+        plan.warnings.add(f"{step.id} keeps fields that are not in Git, as the server refuses to remove them")
+        return None
 
 
 def has_added_fields(step: Step, live: Metadata) -> bool:
@@ -89,8 +108,10 @@ def metadata_of(body: Body) -> Metadata:
     return msgspec.convert(body["metadata"], Metadata)
 
 
-def _content(body: Body, hidden_labels: tuple[str, ...] = ()) -> Body:
+def _content(body: Body, hidden: tuple[str, ...] = ()) -> Body:
     metadata = {name: value for name, value in body["metadata"].items() if name not in SERVER_FIELDS}
-    labels = mapping_at(metadata, "labels")
-    metadata["labels"] = {name: value for name, value in labels.items() if name not in hidden_labels}
+    for field in ("labels", "annotations"):
+        marks = {name: value for name, value in mapping_at(metadata, field).items() if name not in hidden}
+        metadata.pop(field, None)
+        metadata |= {field: marks} if marks else {}
     return {name: value for name, value in body.items() if name != "status"} | {"metadata": metadata}

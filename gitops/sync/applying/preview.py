@@ -1,6 +1,7 @@
 """A unit's plan, tried on the server and not applied."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 from gitops.cluster.errors import ApiError
@@ -61,6 +62,9 @@ class Previewer:
                 return _not_compared(one, plan, live)
             found = drift.compare(step, plan, live)
         except ApiError as error:
+            if step.approximate:
+                unseen = drift.Comparison(None, decode(step.payload, dict))
+                return Change(step.id, Action.UNCHECKED, NOT_COMPARED, pair=unseen.pair(step, plan))
             if may_replace(error, step, plan):
                 check_replacement(step, plan, self._instance)
                 action, note = Action.REPLACED, "an immutable field changes, so it is deleted and created"
@@ -89,6 +93,10 @@ def _not_compared(one: Pending, plan: Plan, live: Body | None) -> Change:
     if live is None and name_is_sure:
         note = f"not validated, as {NOT_COMPARED}"
         return Change(step.id, Action.CREATED, note, pair=written.pair(step, plan, note))
+    if live and not step.resource.is_secret:
+        # Its other fields can still be compared, if the server takes the placeholders.
+        with suppress(ApiError):
+            written = drift.compare(step, plan, live)
     return Change(step.id, Action.UNCHECKED, NOT_COMPARED, pair=written.pair(step, plan))
 
 

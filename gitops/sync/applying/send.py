@@ -66,7 +66,8 @@ class Sender:
             if not may_replace(error, step, plan):
                 raise
             return Sent(pending.change(Action.REPLACED), self.entry(plan, step, self._replace(plan, step)))
-        if not created and drift.has_added_fields(step, after) and (live := drift.read_live(step, plan)):
+        live = drift.read_live(step, plan) if not created and drift.has_added_fields(step, after) else None
+        if live and drift.without_added_fields(step, plan, live):
             absorb(plan.target.client, step.resource, live, keep=step.ignored, secret=plan.is_secret)
             after = self._apply(plan, step, payload).metadata
         if step.defines:

@@ -31,7 +31,7 @@ class Forecast:
         if error.missing_namespace:
             return "its namespace does not exist yet" if self.may_come(namespace, plan) else None
         if Address(plan.target.cluster, kind) in self._coming:
-            return "its CRD changes too"
+            return "its CRD is new or changes too"
         if self._changes_admission and error.code in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
             return "the server refuses it before the roles, accounts and classes that change too"
         return None

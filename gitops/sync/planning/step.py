@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitops.cluster.resources import Resource
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId
-from gitops.manifest.redaction import Redactor
+from gitops.manifest.redaction import MASK, Redactor
 from gitops.render.pipeline import Rendered
 from gitops.render.unit import UnitId
 from gitops.render.variables import plain_secrets
@@ -65,10 +65,14 @@ class Plan:
     known: dict[ObjectId, Entry] = field(default_factory=dict)  # the inventory's entries for the steps
     changes: list[Change] = field(default_factory=list)
     errors: list[GitopsError] = field(default_factory=list)
+    warnings: set[str] = field(default_factory=set)
     # The first stage that must not start, because an object has failed.
     halt_at: int = len(Stage) + 1
     # Namespaces and kinds that were missing. Another unit may yet bring them.
     lacks: set[ObjectId] = field(default_factory=set)
+
+    # In a preview: the secrets among its variables. A live object may hold one that Git no longer uses.
+    source_secrets: set[str] = field(default_factory=set)
 
     entries: dict[Address, Entry] = field(default_factory=dict)  # that the inventory is to have now
     provided: set[ObjectId] = field(default_factory=set)
@@ -83,7 +87,15 @@ class Plan:
 
     @cached_property
     def secrets(self) -> Redactor:
-        return Redactor(self.rendered.secret_values | plain_secrets(self.rendered.objects))
+        unused = {value for value in self.source_secrets if MASK not in value}
+        return Redactor(self.rendered.secret_values | plain_secrets(self.rendered.objects) | unused)
+
+    def may_hold_unknown_secrets(self, step: Step) -> bool:
+        """Of the live object. The inventory can tell; without it, any variable that we cannot read may."""
+        entry = self.known.get(step.id)
+        if step.approximate or (entry and entry.uid):
+            return step.approximate or bool(entry and entry.secret)
+        return any(MASK in value for value in self.source_secrets)
 
     def address(self, step: Step) -> Address:
         return Address(self.target.cluster, step.id)
