@@ -20,7 +20,7 @@ _SELF_CONTAINED_GCP_TYPES = ("service_account", "authorized_user")
 
 @dataclass
 class Credentials:
-    """What a Secret holds, in the form that sops takes. `ambient` allows entries that use the pod's identity."""
+    """What a Secret holds, in the form that sops takes. `ambient` allows the pod's identity."""
 
     ambient: bool
     kinds: set[str] = field(default_factory=set)

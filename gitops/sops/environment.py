@@ -7,7 +7,7 @@ from gitops.sops.access import Access
 from gitops.sops.credentials import Credentials
 
 _NETWORK = ("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-# With no home there are no age keys, ssh keys, Vault token or cloud profiles to find, and with no gpg no agent.
+# With no home there are no age keys, ssh keys, Vault token or cloud profiles to find.
 _ISOLATED = {"HOME": os.devnull, "GNUPGHOME": os.devnull, "SOPS_GPG_EXEC": os.devnull}
 
 # How the names of each cloud SDK's variables begin.

@@ -119,7 +119,16 @@ def _ini(text: str, choose: _Choose) -> str:
     body = _INI_METADATA.sub("", text)
     if "[sops]" in body:
         raise ValueError("more metadata")
-    return "\n".join([body, "[sops]", *_flat(metadata, ""), ""])
+    return "\n".join([body, "[sops]", *map(_ini_line, _flat(metadata, "")), ""])
+
+
+def _ini_line(line: str) -> str:
+    """Not every version of sops reads escaped line breaks in this format, and all read quoted ones."""
+    name, _, value = line.partition("=")
+    value = value.replace("\\n", "\n")
+    if re.search(r'["`]', line):
+        raise ValueError("a quote could end the value early")
+    return f'{name}="""{value}"""'
 
 
 def _nested(lines: list[str]) -> Any:

@@ -38,12 +38,13 @@ class Process:
         self._descriptors: list[int] = []
         self._held = ExitStack()
         try:
+            environment = self._environment(access) if access else dict(os.environ)
             self._child = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env=_GO_RUNTIME | (self._environment(access) if access else dict(os.environ)),
+                env=_GO_RUNTIME | environment,
                 pass_fds=self._descriptors,
                 # Only the user's own keys may ask for a passphrase on the terminal.
                 start_new_session=access is not None,
@@ -69,7 +70,7 @@ class Process:
     def _environment(self, access: Access) -> dict[str, str]:
         paths = {name: self._in_memory(content) for name, content in access.files.items()}
         if access.pgp_keys:
-            # sops reads this keyring with its own OpenPGP library, so there is no gpg and no agent to outlive us.
+            # sops reads this keyring itself, so there is no gpg, and no agent to outlive us.
             paths["GNUPGHOME"] = self._held.enter_context(tempfile.TemporaryDirectory(prefix="gitops-pgp-"))
             os.symlink(self._in_memory(access.pgp_keys), os.path.join(paths["GNUPGHOME"], "secring.gpg"))
         return {**access.environment, **paths}

@@ -1,0 +1,87 @@
+"""Rendering 200 encrypted files, as a first sync does, beside a `sops decrypt` loop."""
+
+import base64
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks.inputs import Inputs
+from benchmarks.measure import Command, medians, run
+from benchmarks.rows import GITOPS, Row, require, speed_row
+from gitops.sandbox.tools import find_tool
+
+FILES = 200
+SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {{name: s{number}}}\ndata: {{word: {word}}}\n"
+UNIT = """\
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {{name: u{number}, namespace: flux-system}}
+spec:
+  interval: 10m
+  path: ./u{number}
+  prune: true
+  sourceRef: {{kind: GitRepository, name: flux-system}}
+  decryption: {{provider: sops}}
+"""
+LOOP = 'for file; do sops decrypt "$file" || exit; done'
+
+# The files to encrypt, and the plain ones.
+Layout = tuple[dict[str, str], dict[str, str]]
+
+
+def one_unit() -> Layout:
+    return {f"root/s{n}.yaml": SECRET.format(number=n, word=_encoded_word(n)) for n in range(FILES)}, {}
+
+
+def generator_files() -> Layout:
+    generators = "".join(f"- {{name: s{n}, envs: [s{n}.env]}}\n" for n in range(FILES))
+    secrets = {f"root/s{n}.env": f"word={_word(n)}\n" for n in range(FILES)}
+    return secrets, {"root/kustomization.yaml": f"secretGenerator:\n{generators}"}
+
+
+def many_units() -> Layout:
+    secrets = {f"u{n}/s.yaml": SECRET.format(number=n, word=_encoded_word(n)) for n in range(FILES)}
+    return secrets, {"root/units.yaml": "".join(UNIT.format(number=n) for n in range(FILES))}
+
+
+def decrypt(layout: Callable[[], Layout], _: Inputs) -> list[Row]:
+    secrets, plain = layout()
+    sops = find_tool("sops")
+    identity = subprocess.run([find_tool("age-keygen")], capture_output=True, text=True, check=True).stdout
+    recipient, key = re.findall(r"age1\w+|AGE-SECRET-KEY-\w+", identity)
+    with tempfile.TemporaryDirectory() as root:
+        for name, text in (secrets | plain).items():
+            Path(root, name).parent.mkdir(exist_ok=True)
+            Path(root, name).write_text(text)
+        files = [Path(root, name) for name in secrets]
+        encrypt: Command = [sops, "encrypt", "-i", "--age", recipient, "--encrypted-regex", "^(data|word)$"]
+        for file in files:
+            subprocess.run([*encrypt, file], check=True)
+
+        with_key = ["env", f"SOPS_AGE_KEY={key}", f"PATH={sops.parent}:/usr/bin:/bin"]
+        build: Command = [*with_key, GITOPS, "build", "all", Path(root, "root"), "--root", root, "--decrypt"]
+        loop: Command = [*with_key, "sh", "-c", LOOP, "sh", *files]
+        ours, theirs = medians(partial(run, build), partial(run, loop))
+        printed = subprocess.run(build, capture_output=True, text=True, check=True).stdout
+    require(all(_encoded_word(n) in printed for n in range(FILES)), "we did not decrypt every file")
+    # The loop prints files and we print objects, so the words are what can be compared.
+    return [speed_row(ours._replace(result=theirs.result), "sops decrypt loop", theirs, times=1.5)]
+
+
+SCENARIOS: dict[str, Callable[[Inputs], list[Row]]] = {
+    "sops-one-unit": partial(decrypt, one_unit),
+    "sops-generator-files": partial(decrypt, generator_files),
+    "sops-200-units": partial(decrypt, many_units),
+}
+
+
+def _word(number: int) -> str:
+    return f"password-{number:03}"
+
+
+def _encoded_word(number: int) -> str:
+    return base64.b64encode(_word(number).encode()).decode()
