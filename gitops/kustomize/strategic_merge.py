@@ -19,6 +19,7 @@ WasQuoted = Callable[[str, str], bool]
 
 _DIRECTIVE = "$patch"
 _DIRECTIVES = ("merge", "replace", "delete")
+_OLD_BOOLEANS = ("y", "n", "yes", "no", "on", "off")  # Printed in quotes, but strings without them too.
 
 
 def merge(
@@ -160,7 +161,9 @@ class _Merger:
         return None
 
     def _is_quoted(self, text: str) -> bool:
-        return not is_written_plain(text) or bool(self._was_quoted and self._was_quoted(self.path[-1], text))
+        if not is_written_plain(text) and text.lower() not in _OLD_BOOLEANS:
+            return True
+        return bool(self._was_quoted and self._was_quoted(self.path[-1], text))
 
 
 def _take_directive(given: Entry, *, strict: bool = True) -> str | None:

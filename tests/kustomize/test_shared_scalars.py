@@ -40,7 +40,13 @@ def test_layers_agree_with_kustomize(tool, case):
 
 @pytest.mark.parametrize(
     ("values", "expected"),
-    [(['"1"', "500m", "2"], "2"), (["1", "500m", "2"], 2), (['"1"', "null", "1m", "2"], 2)],
+    [
+        (["yes", "false"], False),
+        (['"yes"', "false"], "false"),
+        (['"1"', "500m", "2"], "2"),
+        (["1", "500m", "2"], 2),
+        (['"1"', "null", "1m", "2"], 2),
+    ],
 )
 def test_a_field_keeps_its_quotes_through_several_patches(agreed, values, expected):
     head = "apiVersion: v1\nkind: A\nmetadata: {name: a}\nspec:\n  cpu: "

@@ -16,6 +16,7 @@ from gitops.kustomize.step import Context, Progress, Step
 from gitops.kustomize.strategic_merge import merge
 from gitops.manifest.errors import GitopsError, Location, did_you_mean
 from gitops.manifest.objects import Body, clone, mapping_at
+from gitops.manifest.yaml import is_written_plain
 
 # The first thing in a JSON patch, after any comments, is the start of a list.
 _STARTS_AS_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?>(?:\s++|#[^\n]*+|---(?=\s))*)(?:\[|-(?:\s|$))")
@@ -199,6 +200,8 @@ def _lost_notes(resource: Resource, patched: Body) -> bool:
 
 def _was_quoted(resource: Resource, context: Context, key: str, value: str) -> bool:
     """Whether a document that made this object has `key: "value"`. Parsed data has forgotten its quotes."""
+    if not resource.written:  # generated, or printed anew for a JSON patch
+        return not is_written_plain(value)
     pattern = re.compile(rf"""(?<![\w-]){re.escape(key)}["']?\s*:\s*["']{re.escape(value)}["']""".encode())
     for content, line in resource.written:
         if ("lines", content) not in context.parsed:
