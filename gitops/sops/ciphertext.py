@@ -5,6 +5,8 @@ import binascii
 import re
 from typing import Any
 
+import msgspec
+
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, Manifest, mapping_at
 
@@ -12,10 +14,16 @@ CIPHERTEXT_MARK = "ENC[AES256_GCM,"
 
 # How the YAML, JSON, dotenv and INI formats each record the MAC, which every encrypted file has.
 _FILE_MAC = re.compile(r"""(?:\bmac|sops_mac)["']?\s*[:=]\s*["']?ENC\[AES256_GCM,""")
+_JSON_CIPHERTEXT = re.compile(rb'"ENC\[AES256_GCM,data:(?<!\\"ENC\[AES256_GCM,data:)')
 
 
 def is_ciphertext(value: Any) -> bool:
     return isinstance(value, str) and value.startswith(CIPHERTEXT_MARK)
+
+
+def holds_ciphertext(body: Body) -> bool:
+    """In any field: a replacement can copy one out of its object, and the metadata can be lost."""
+    return _JSON_CIPHERTEXT.search(msgspec.json.encode(body, enc_hook=str)) is not None
 
 
 def is_encrypted_file(text: str) -> bool:

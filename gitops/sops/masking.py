@@ -10,6 +10,7 @@ from gitops.manifest.redaction import MASK
 from gitops.manifest.tree import blob_id
 from gitops.sops.ciphertext import (
     decoded,
+    holds_ciphertext,
     is_ciphertext,
     is_encrypted_file,
     is_encrypted_object,
@@ -38,13 +39,14 @@ def mask(manifests: Iterable[Manifest], stand_in: StandIn) -> set[Manifest]:
     masked = set()
     for manifest in manifests:
         body = manifest.body
-        if ("sops" not in body and body.get("kind") not in _DATA_FIELDS) or stays_encrypted(body):
+        stray = holds_ciphertext(body)
+        if not (stray or "sops" in body or body.get("kind") in _DATA_FIELDS) or stays_encrypted(body):
             continue
         whole = is_encrypted_object(body)
         if whole:
             require_readable_identity(manifest)
             del body["sops"]
-        if _mask_data(body, stand_in, everything=whole and body.get("kind") == "Secret") or whole:
+        if _mask_data(body, stand_in, everything=whole and body.get("kind") == "Secret") or whole or stray:
             _mask_values(body, stand_in)
             masked.add(manifest)
     return masked
