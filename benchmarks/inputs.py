@@ -27,6 +27,15 @@ class Inputs:
             subprocess.run([sys.executable, generator, root, f"--apps={apps}"], check=True)
         return root / "overlays" / "all"
 
+    def units(self, count: int) -> Path:
+        """A Flux repository whose root, clusters/prod, has units of four objects each."""
+        root = self._scratch / f"units-{count}"
+        for name in _names(count):
+            for file, text in ((f"clusters/prod/{name}.yaml", UNIT), (f"apps/{name}/all.yaml", UNIT_OBJECTS)):
+                (root / file).parent.mkdir(parents=True, exist_ok=True)
+                (root / file).write_text(text.format(name))
+        return root
+
     def patches(self, count: int) -> Path:
         """Deployments, each the target of one patch. Strategic merge and JSON patches alternate."""
         patches = []
@@ -86,6 +95,50 @@ spec:
           envFrom:
             - configMapRef:
                 name: {0}
+"""
+
+UNIT = """\
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {{name: {0}, namespace: flux-system}}
+spec:
+  interval: 10m
+  path: ./apps/{0}
+  prune: true
+  targetNamespace: default
+  sourceRef: {{kind: GitRepository, name: flux-system}}
+"""
+
+UNIT_OBJECTS = """\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: {0}}}
+spec:
+  selector: {{matchLabels: {{app: {0}}}}}
+  template:
+    metadata: {{labels: {{app: {0}}}}}
+    spec:
+      serviceAccountName: {0}
+      containers:
+        - name: main
+          image: registry.example/{0}:1.0.0
+          ports: [{{containerPort: 8080}}]
+          envFrom: [{{configMapRef: {{name: {0}}}}}]
+          resources: {{requests: {{cpu: 10m, memory: 32Mi}}}}
+---
+apiVersion: v1
+kind: Service
+metadata: {{name: {0}}}
+spec: {{selector: {{app: {0}}}, ports: [{{port: 80, targetPort: 8080}}]}}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{name: {0}}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {{name: {0}}}
+data: {{OWNER: {0}}}
 """
 
 

@@ -23,8 +23,6 @@ LONGEST_PAUSE_SECONDS = 2.0
 PAUSE_GROWTH = 1.25
 MAX_OBJECTS_NAMED = 3
 
-# Nothing reconciles it once Flux has gone: we fetch it ourselves.
-_READ_BY_US = (SOURCE_GROUP, "GitRepository")
 _UNIT_HEALTH = {
     Outcome.APPLIED: State.CURRENT,
     Outcome.SUSPENDED: State.CURRENT,
@@ -52,6 +50,18 @@ class _Check:
     ours: bool = False  # It has the instance's labels, and so shows in its lists.
     untouched: bool = False  # Any list of this sync is recent enough for a first look.
     health: Health = _UNSEEN
+
+    @property
+    def is_unit(self) -> bool:
+        return self._is_our_instruction(KUSTOMIZE_GROUP, "Kustomization")
+
+    @property
+    def is_read_by_us(self) -> bool:
+        """Nothing reconciles it once Flux has gone: we fetch it ourselves."""
+        return self._is_our_instruction(SOURCE_GROUP, "GitRepository")
+
+    def _is_our_instruction(self, group: str, kind: str) -> bool:
+        return self.id[:2] == (group, kind) and self.plan.rendered.unit.spec.kube_config is None
 
 
 def health_rules(unit: Unit) -> Rules:
@@ -88,6 +98,7 @@ class Readiness:
         """False when the unit has nothing to wait for."""
         unit = plan.rendered.unit
         checks = _checks(plan) if unit.spec.wait or unit.spec.health_checks else []
+        checks = [check for check in checks if not check.is_read_by_us]
         if not checks or any(change.action in WRITES and not change.drift for change in plan.changes):
             self._since.pop(unit.id, None)
         if checks:
@@ -107,7 +118,7 @@ class Readiness:
         for _, checks in watched:
             checks[:] = [check for check in checks if check.health.state is not State.CURRENT]
         findings = [finding for unit, checks in watched if (finding := self._verdict(unit, checks))]
-        if not findings and idle and all(_is_unit(check.id) for _, checks in watched for check in checks):
+        if not findings and idle and all(check.is_unit for _, checks in watched for check in checks):
             # All wait for units that this sync can get no further with.
             findings = [_unhealthy(unit, checks) for unit, checks in watched]
         elif not findings and last:
@@ -119,7 +130,7 @@ class Readiness:
         return findings
 
     def _waits_for_units(self) -> bool:
-        return any(_is_unit(check.id) for _, checks in self._watched.values() for check in checks)
+        return any(check.is_unit for _, checks in self._watched.values() for check in checks)
 
     def _verdict(self, unit: Unit, checks: list[_Check]) -> Finding | None:
         if not checks:
@@ -134,7 +145,7 @@ class Readiness:
     def _read(self, checks: list[_Check]) -> None:
         groups: dict[tuple[str, Resource | None], list[_Check]] = defaultdict(list)
         for check in checks:
-            if _is_unit(check.id):
+            if check.is_unit:
                 outcome = self._outcome_of(
                     UnitId(check.id.namespace or check.plan.rendered.unit.id.namespace, check.id.name)
                 )
@@ -162,7 +173,6 @@ def _checks(plan: Plan) -> list[_Check]:
             for one in unit.spec.health_checks
             # Flux's default too.
             for version in [one.api_version or "apps/v1"]
-            if (split_api_version(version)[0], one.kind) != _READ_BY_US
         ]
     # A child that depends on this unit cannot start before it is ready.
     children = [
@@ -172,7 +182,7 @@ def _checks(plan: Plan) -> list[_Check]:
     actions = {change.id: change.action for change in plan.changes}
     for step in plan.steps:
         one = check(step.id, step.resource.api_version)
-        if step.id[:2] == _READ_BY_US or actions.get(step.id) is Action.SKIPPED:
+        if actions.get(step.id) is Action.SKIPPED:
             continue
         if one.rule or not is_ready_on_arrival(step.manifest.body):
             one.resource, one.ours, one.untouched = step.resource, True, actions[step.id] is Action.UNCHANGED
@@ -225,10 +235,6 @@ def _judge(check: _Check, body: Body | None) -> None:
         check.health = Health(State.IN_PROGRESS, "not found")
     else:
         check.health = check.rule.assess(body) if check.rule else assess(body)
-
-
-def _is_unit(target: ObjectId) -> bool:
-    return target[:2] == (KUSTOMIZE_GROUP, "Kustomization")
 
 
 def _unit_state(outcome: Outcome | None) -> State:

@@ -13,6 +13,7 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.render.inputs import MissingInputError
 from gitops.render.repository import Repository
+from gitops.render.sources import ForeignSourceError
 from gitops.render.unit import Unit, UnitId
 from gitops.render.variables import entries_of, secret_keys
 from gitops.sync.admit import Gate
@@ -149,6 +150,9 @@ class Walk:
             error.location = error.subject = None  # It is not this unit's fault.
             raise
         except GitopsError as error:
+            if self._sandbox and isinstance(error, ForeignSourceError):
+                self._conclude(unit, UnitReport(str(unit.id), Outcome.SKIPPED, error.cause))
+                return None
             self.schedule.note_lack(unit.id, repository.unknown_inputs(unit))
             outcome = Outcome.WAITING if isinstance(error, MissingInputError) else Outcome.FAILED
             self._conclude(unit, UnitReport(str(unit.id), outcome, errors=[error.at(unit.origin)]))

@@ -65,7 +65,8 @@ class Planner:
         self, manifest: Manifest, plan: Plan, own_kinds: dict[tuple[str, str], Resource], ignore: IgnoreRules
     ) -> Step | None:
         body, written = manifest.body, manifest.id
-        if is_unit(body):
+        # One that goes to another cluster is for whatever reconciles that cluster.
+        if is_unit(body) and plan.rendered.unit.spec.kube_config is None:
             return None
         directives = Directives.of(body)
         if reason := self._reason_to_skip(directives, written):

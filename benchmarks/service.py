@@ -1,0 +1,106 @@
+"""A running `gitops run`, and the cluster's life around it."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+from benchmarks.flux import FLEET_PATH
+from benchmarks.measure import MAXRSS_UNIT
+from benchmarks.rows import GITOPS, require
+from gitops.cluster.client import connect
+from gitops.manifest.errors import GitopsError
+from gitops.sandbox.tools import find_tool
+
+TICK_SECONDS = 1
+STATUS_PAUSE_SECONDS = 0.02
+
+_REQUESTS = re.compile(
+    r'^apiserver_request_total\{.*subresource="(\w*)",verb="(\w+)".*\} (\S+)$', re.MULTILINE
+)
+
+
+class Service:
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        self._process = process
+
+    def next_tick(self, message: str) -> dict[str, Any]:
+        """The next log entry with this message."""
+        for line in self._process.stderr or ():
+            entry: dict[str, Any] = json.loads(line)
+            require(entry["level"] != "error", f"gitops run failed: {entry}")
+            if entry["message"] == message:
+                return entry
+        raise GitopsError("gitops run has ended")
+
+    def stop(self) -> int:
+        """Gives its peak memory in bytes, which is at least what this process had when it started it."""
+        self._process.terminate()
+        return os.wait4(self._process.pid, 0)[2].ru_maxrss * MAXRSS_UNIT
+
+
+@contextmanager
+def running(repository: Path, kubeconfig: Path) -> Iterator[Service]:
+    settings = {
+        "source": {"url": repository.as_uri(), "path": FLEET_PATH},
+        "scheduling": {"repeatInterval": f"{TICK_SECONDS}s"},
+        "logLevel": "debug",
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        (config := Path(scratch, "config.yaml")).write_text(json.dumps(settings))
+        with subprocess.Popen(
+            [GITOPS, "run", "--config", config, "--kubeconfig", kubeconfig],
+            stderr=subprocess.PIPE,
+            env={**os.environ, "GITOPS_CACHE_DIR": scratch},
+        ) as process:
+            try:
+                yield Service(process)
+            finally:
+                process.terminate()
+
+
+@contextmanager
+def status_writes(kubeconfig: Path) -> Iterator[None]:
+    """Writes the status of one Deployment after another, as their controller would."""
+    done = threading.Event()
+    with connect(kubeconfig=str(kubeconfig)) as client:
+        deployments = client.discovery.find("apps/v1", "Deployment")
+        if deployments is None:
+            raise GitopsError("the cluster serves no Deployments")
+
+        def write() -> None:
+            for count, live in enumerate(cycle(list(client.list_metadata(deployments)))):
+                path = f"{deployments.path(live.namespace, live.name)}/status"
+                patch = json.dumps({"status": {"replicas": count}}).encode()
+                client._send.write(
+                    "PATCH", deployments, path, patch, content_type="application/merge-patch+json"
+                )
+                if done.wait(STATUS_PAUSE_SECONDS):
+                    return
+
+        with ThreadPoolExecutor(1) as pool:
+            writer = pool.submit(write)
+            try:
+                yield
+            finally:
+                done.set()
+            writer.result()
+
+
+def requests_so_far(kubeconfig: Path) -> Counter[str]:
+    """By verb, as the server counts them. Its own few are among them, and status writes are not."""
+    command = [find_tool("kubectl"), f"--kubeconfig={kubeconfig}", "get", "--raw=/metrics"]
+    metrics = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    counts: Counter[str] = Counter()
+    for subresource, verb, count in _REQUESTS.findall(metrics):
+        counts[verb] += 0 if subresource else int(float(count))
+    return counts
