@@ -31,6 +31,11 @@ _SOURCE_OPTIONS = (
         metavar="KIND/NAMESPACE/NAME=DIR",
         help="The folder that holds another source. Repeat it, or separate with commas.",
     ),
+    click.option(
+        "--fetch-sources",
+        is_flag=True,
+        help="Fetch the other Git repositories that units name. A sync to a real cluster always does.",
+    ),
 )
 _PREVIEW_OPTIONS = (
     click.option(
@@ -55,7 +60,7 @@ _PREVIEW_OPTIONS = (
 
 
 def source_options(command: Command) -> Command:
-    """The arguments `root` and `local_sources`; `local_trees` opens the latter."""
+    """The arguments `root`, `fetch_sources`, and `local_sources`, which `local_trees` opens."""
     for option in reversed(_SOURCE_OPTIONS):
         command = option(command)
     return command
@@ -87,6 +92,7 @@ def local_trees(local_sources: tuple[str, ...]) -> "dict[ObjectId, Tree]":
 def preview_inputs(
     options: dict[str, Any], urls: tuple[str, ...], live: "LiveInputs | None" = None
 ) -> "Inputs":
+    from gitops.render.fetching.fetcher import Fetcher
     from gitops.render.inputs import Inputs
     from gitops.source.remote import RemoteBases
 
@@ -102,6 +108,7 @@ def preview_inputs(
         strict=options["strict_substitute"],
         urls=urls,
         sources=local_trees(options["local_sources"]),
+        fetcher=Fetcher() if options["fetch_sources"] else None,
         ignore=_listed(options["ignore_paths"]),
         remote=RemoteBases(),
     )

@@ -20,6 +20,7 @@ class Checkout(NamedTuple):
     tree: FolderTree
     path: str
     urls: tuple[str, ...]  # of its Git remotes
+    branch: str = ""  # that is checked out
 
 
 def open_checkout(path: str | os.PathLike[str], *, root: str | os.PathLike[str] | None = None) -> Checkout:
@@ -29,7 +30,7 @@ def open_checkout(path: str | os.PathLike[str], *, root: str | os.PathLike[str] 
         raise GitopsError(f"no such folder: {path}")
     top = git_top(folder)
     tree = FolderTree(root or _root_of(folder, top))
-    return Checkout(tree, tree.path_of(folder), _remote_urls(top) if top else ())
+    return Checkout(tree, tree.path_of(folder), *(_remotes_and_branch(top) if top else ((), "")))
 
 
 def open_surroundings(path: str | None, *, root: str | None) -> Checkout:
@@ -59,16 +60,18 @@ def _unit_paths(folder: Path) -> Iterator[str]:
         yield from (path for _, path in declared_paths(content))
 
 
-def _remote_urls(top: Path) -> tuple[str, ...]:
+def _remotes_and_branch(top: Path) -> tuple[tuple[str, ...], str]:
     """Read from the file, since starting Git would cost a preview more than its build."""
     try:
         git_folder = top / ".git"
         if git_folder.is_file():
             git_folder = top / git_folder.read_text().removeprefix("gitdir:").strip()
+        head = (git_folder / "HEAD").read_text(errors="replace")
         if (git_folder / "commondir").exists():
             git_folder /= (git_folder / "commondir").read_text().strip()
         config = (git_folder / "config").read_text(errors="replace")
     except OSError:
-        return ()
+        return (), ""
     sections = [section for section in config.split("[") if section.startswith("remote ")]
-    return tuple(url for section in sections for url in _REMOTE_URL.findall(section))
+    urls = tuple(url for section in sections for url in _REMOTE_URL.findall(section))
+    return urls, head.partition("ref: refs/heads/")[2].strip()

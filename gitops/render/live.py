@@ -4,12 +4,15 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gitops.cluster.resources import CONFIG_MAPS, SECRETS
+from gitops.cluster.resources import CONFIG_MAPS, SECRETS, Resource
 from gitops.manifest.objects import Body, ObjectId
-from gitops.render.unit import KUSTOMIZE_GROUP, UnitId
+from gitops.render.unit import KUSTOMIZE_GROUP, Account, UnitId
 
 if TYPE_CHECKING:
     from gitops.cluster.client import Client
+
+_VERSIONS = ("v1", "v1beta2")
+_EVERYTHING = Resource("*/*", "*", "*", namespaced=False)
 
 
 class LiveInputs:
@@ -23,11 +26,23 @@ class LiveInputs:
         return self._connect()
 
     def variable_source(self, wanted: ObjectId) -> Body | None:
-        resource = SECRETS if wanted.kind == SECRETS.kind else CONFIG_MAPS
-        return self.client.get(resource, wanted.namespace, wanted.name)
+        """A ConfigMap, a Secret, or one of Flux's objects."""
+        resource = self._resource(wanted)
+        return self.client.get(resource, wanted.namespace, wanted.name) if resource else None
 
     def kustomization(self, wanted: UnitId) -> Body | None:
-        for version in ("v1", "v1beta2"):
-            if resource := self.client.discovery.find(f"{KUSTOMIZE_GROUP}/{version}", "Kustomization"):
-                return self.client.get(resource, *wanted)
-        return None
+        return self.variable_source(ObjectId(KUSTOMIZE_GROUP, "Kustomization", *wanted))
+
+    def allows(self, account: Account, verb: str, target: ObjectId) -> bool:
+        resource = self._resource(target)
+        acting = self.client.acting_as(str(account))
+        return resource is not None and acting.can(verb, resource, target.namespace, target.name)
+
+    def allows_everything(self, account: Account) -> bool:
+        return self.client.acting_as(str(account)).can("*", _EVERYTHING)
+
+    def _resource(self, wanted: ObjectId) -> Resource | None:
+        if not wanted.group:
+            return SECRETS if wanted.kind == SECRETS.kind else CONFIG_MAPS
+        found = (self.client.discovery.find(f"{wanted.group}/{version}", wanted.kind) for version in _VERSIONS)
+        return next(filter(None, found), None)

@@ -13,7 +13,7 @@ from gitops.render.ignore import IgnoringTree, Patterns
 from gitops.render.inputs import Inputs
 from gitops.render.overlay import overlay
 from gitops.render.recording import RecordingTree
-from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, Unit, declared_unit, field_location, is_unit
+from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, Account, Unit, declared_unit, field_location, is_unit
 from gitops.render.variables import Lookup, gather
 from gitops.sops import masking
 from gitops.substitute.expand import texts_in
@@ -37,12 +37,17 @@ class Rendered:
     secret_values: frozenset[str]
     warnings: list[str]
     catalog: Catalog
+    tenant: Account | None = None  # Its content gets nothing that this account could not.
+    revision: str = ""  # of its source, unless that is the revision at hand
 
 
 def render(
-    unit: Unit, tree: RecordingTree, ignore: list[Patterns], lookup: Lookup, inputs: Inputs
+    unit: Unit, tree: RecordingTree, ignore: list[Patterns], lookup: Lookup, inputs: Inputs, *, feeds_itself: bool
 ) -> Rendered:
-    """Turn one unit into the objects that the cluster should hold."""
+    """Turn one unit into the objects that the cluster should hold.
+
+    With `feeds_itself`, its own ConfigMaps and Secrets count as its variable sources.
+    """
 
     def locate(manifest: Manifest, path: FieldPath) -> Location:
         return field_location(manifest.origin, tree.content_of(manifest.origin.file), path)
@@ -63,7 +68,7 @@ def render(
 
     secrets = unit.secret_values.union(_affixed_names(unit, objects), decryptor.values if decryptor else ())
     redactor = Redactor(secrets)
-    own = catalog_of(objects, decrypted | masked, redactor) if unit.spec.post_build else {}
+    own = catalog_of(objects, decrypted, masked, redactor) if unit.spec.post_build and feeds_itself else {}
     variables, absent = gather(unit, lambda source: own.get(source) or lookup(source), inputs)
     expansion = (
         substitute.expand(objects, variables, locate, redactor) if variables else substitute.Expansion()
@@ -86,7 +91,7 @@ def render(
         masked=frozenset(masked | expansion.approximate),
         secret_values=secrets,
         warnings=_warnings(expansion.unresolved, absent),
-        catalog=catalog_of(objects, decrypted | masked, redactor),
+        catalog=catalog_of(objects, decrypted, masked, redactor),
     )
 
 

@@ -2,57 +2,45 @@
 
 import copy
 import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from gitops.kustomize import Observer, Remote
-from gitops.manifest.errors import GitopsError, Location
-from gitops.manifest.limits import MAX_UNITS
-from gitops.manifest.objects import Manifest, ObjectId
+from gitops.cluster.errors import UnreachableError
+from gitops.kustomize import Observer
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import ObjectId
 from gitops.manifest.redaction import Redactor
 from gitops.manifest.tree import Tree
 from gitops.render import pipeline
-from gitops.render.catalog import Catalog, Known
+from gitops.render.cache import Cached, Entries, Setting, entries
+from gitops.render.cache import RenderCache as RenderCache
+from gitops.render.catalog import Known
+from gitops.render.identity import BOOTSTRAPPED, Identity
 from gitops.render.ignore import Patterns
-from gitops.render.inputs import Inputs
+from gitops.render.inputs import Inputs, MissingInputError
 from gitops.render.pipeline import Rendered
-from gitops.render.recording import Reads, RecordingRemote, RecordingTree
+from gitops.render.recording import RecordingRemote, RecordingTree
+from gitops.render.roster import Roster
 from gitops.render.sources import Source, Sources
 from gitops.render.spec import SourceRef
-from gitops.render.unit import Unit, UnitId, implicit_root
-from gitops.render.variables import entries_of, secret_keys
+from gitops.render.supplies import Supplies, secret_data
+from gitops.render.tenancy import NO_REMOTE_BASES, Tenancy, made_administrators
+from gitops.render.unit import Account, Unit, UnitId, implicit_root
 
-# A variable source's values and which of them are secret. None when it does not exist.
-_Entries = tuple[dict[str, str], set[str]] | None
-
-
-class _Cached(NamedTuple):
-    rendered: Rendered
-    source: Source
-    reads: Reads
-    lookups: dict[ObjectId, _Entries]
-    remote: Remote | None  # that served it a remote base
-
-
-class RenderCache:
-    """Earlier renders, for as long as what they read is unchanged. Use one with one kind of `Inputs`."""
-
-    def __init__(self) -> None:
-        self.current: dict[tuple[UnitId, bool], _Cached] = {}
-        self.earlier: dict[tuple[UnitId, bool], _Cached] = {}
-
-    def begin(self) -> None:
-        """Forget the units that the last revision did not use."""
-        self.earlier, self.current = self.current, {}
+if TYPE_CHECKING:
+    from gitops.render.keys import Keys
+    from gitops.sops.program import Sops
 
 
 class Repository:
     """Render `root`, `accept` the result, and go on with the units that this returns.
 
-    Units may be rendered from several threads. An unchanged unit comes back with the same `objects` list.
+    An unchanged unit comes back with the same `objects` list.
     """
 
     def __init__(self, tree: Tree, path: str, inputs: Inputs, *, cache: RenderCache | None = None) -> None:
@@ -60,25 +48,23 @@ class Repository:
         self._inputs = inputs
         self._cache = cache or RenderCache()
         self._cache.begin()
-        self._catalog: Catalog = {}
-        self._live: dict[ObjectId, Known | None] = {}
-        self._sources = Sources(tree, inputs, self._catalog)
-        self._seen: set[UnitId] = set()
-        self._keyless: Rendered | None = None
+        self._supplies = Supplies(inputs)
+        self._sources = Sources(tree, inputs, Identity(tree, inputs), self._supplies)
+        self._tenancy = Tenancy(inputs.authority)
+        self._roster = Roster()
+        self._first_look: Rendered | None = None
 
     @cached_property
     def root(self) -> Unit:
         """The Kustomization that points at the root path, as after `flux bootstrap`, or else a plain unit."""
         plain = implicit_root(self._path)
         try:
-            # No key is needed to find the Kustomizations, one of which may be what names the keys.
-            rendered = self._keyless = self._render(plain, keyless=True)
+            rendered = self._first_look = self._look_at(plain)
+            itself = self._recognise(rendered)
         except GitopsError as error:
             return replace(plain, problem=error)
-        if itself := self._sources.recognise(self._path, rendered.children, rendered.catalog):
-            if itself.source in rendered.catalog:
-                self._catalog[itself.source] = rendered.catalog[itself.source]
-            return replace(itself, ancestors=())
+        if itself:
+            return itself
         for child in rendered.children:
             if child.id == plain.id:
                 return (
@@ -92,106 +78,180 @@ class Repository:
         try:
             if unit.problem:
                 raise unit.problem
-            if self._keyless and unit is self._keyless.unit and not self._keyless.masked:
-                return self._keyless
-            return self._render(unit, keyless=False)
+            tenant = self._tenancy.tenant_of(unit)
+            rendered = self._render(unit, tenant)
+            if unit.spec.kube_config and self._inputs.authority:
+                return replace(rendered, children=[])  # They are for whatever reconciles that cluster.
+            if tenant and rendered.children:
+                return self._roster.vet(rendered, tenant, self._administrators_units)
+            return rendered
         except GitopsError as error:
             raise Redactor(unit.secret_values).clean_error(error.at(unit.origin)) from None
 
     def look_up(self, wanted: ObjectId) -> Known | None:
         """A variable source: as an accepted unit holds it, or else as the cluster does."""
-        if wanted in self._catalog:
-            return self._catalog[wanted]
-        if self._inputs.cluster and not self._live.get(wanted):
-            body = self._inputs.cluster(wanted)
-            self._live[wanted] = Known(Manifest(body, Location(f"{wanted} in the cluster"))) if body else None
-        return self._live.get(wanted)
+        return self._supplies.look_up(wanted)
 
     def unknown_inputs(self, unit: Unit) -> list[ObjectId]:
         """The objects that the unit reads and no accepted unit holds. One that is not rendered yet might."""
-        source = [] if self._sources.knows(unit.source) else [unit.source]
-        return [wanted for wanted in (*source, *unit.variable_sources) if wanted not in self._catalog]
+        wanted = [*self._sources.needs(unit), *unit.variable_sources]
+        if keys := self._inputs.keys:
+            wanted += filter(None, [unit.key_secret or keys.default, unit.kubeconfig_secret])
+        return [one for one in wanted if not self._supplies.holds(one, unit)]
 
     def accept(self, rendered: Rendered) -> list[Unit]:
         """Let the unit's objects serve as inputs to others, and return the units that it adds."""
-        self._catalog.update(rendered.catalog)
-        self._seen.add(rendered.unit.id)
-        added = {child.id: child for child in rendered.children if child.id not in self._seen}
-        self._seen.update(added)
-        if added and len(self._seen) > MAX_UNITS:
-            raise GitopsError(f"the repository has more than the limit of {MAX_UNITS} Kustomizations")
-        return list(added.values())
+        unit = rendered.unit
+        self._supplies.add(unit, rendered.catalog, rendered.tenant)
+        if rendered.tenant is None and unit.spec.kube_config is None:
+            self._tenancy.learn(unit, rendered.objects)
+        added = self._roster.enter(rendered)
+        for child in added if self._inputs.fetcher else ():
+            if not child.spec.suspend:
+                self._sources.prefetch(child, child.account)
+        return added
 
     def fork(self) -> "Repository":
         """One in which to look ahead from the root: what it accepts does not count here."""
         other = copy.copy(self)
-        other._catalog = dict(self._catalog)
-        other._sources = self._sources.over(other._catalog)
-        other._seen = set()
+        other._supplies = self._supplies.fork()
+        other._sources = self._sources._replace(supplies=other._supplies)
+        other._tenancy = self._tenancy.fork()
+        other._roster = Roster()
         return other
 
     def start_over(self) -> None:
         """Let `accept` return every unit once more. The inputs that are known stay known."""
-        self._seen.clear()
+        self._roster = Roster()
 
     def adopt(self, unit: Unit) -> None:
         """Treat the source of a unit that came from elsewhere as this repository."""
-        self._sources.adopt(unit.source)
+        self._sources.identity.own.add(unit.source)
 
     def relocate(self, unit: Unit, path: str) -> Unit:
         """The unit with a folder of this repository in place of its source and path."""
-        moved = replace(
-            unit, spec=msgspec.structs.replace(unit.spec, path=path, source_ref=SourceRef("Folder", path))
-        )
+        moved = _amended(unit, path=path, source_ref=SourceRef("Folder", path))
         self.adopt(moved)
         return moved
 
     def observe(self, unit: Unit, observer: Observer) -> Rendered:
         """Render afresh, telling `observer` of each step."""
-        return self._render_afresh(
-            unit, self._sources.of(unit), replace(self._inputs, observer=observer)
-        ).rendered
+        return self._afresh(unit, self._setting(unit, self._tenancy.tenant_of(unit)), observer).rendered
 
-    def _render(self, unit: Unit, *, keyless: bool) -> Rendered:
-        source = self._sources.of(unit)
-        key = (unit.id, keyless)
+    @cached_property
+    def _administrators_units(self) -> set[UnitId]:
+        """Found by looking ahead, or a tenant could take a name by being rendered first."""
+        if self.root.problem:
+            return set()
+        ahead, found, pending = self.fork(), {self.root.id}, [self.root]
+        while pending:
+            before, failed = len(found), []
+            for unit in pending:
+                try:
+                    if ahead._tenancy.tenant_of(unit) is None:
+                        children = ahead.accept(ahead.render(unit))
+                        found.update(child.id for child in children)
+                        pending += children
+                except UnreachableError:
+                    raise
+                except GitopsError:
+                    failed.append(unit)
+            # One that failed may have lacked what a later one has supplied.
+            pending = failed if len(found) > before or len(failed) < len(pending) else []
+        return found
+
+    def _look_at(self, plain: Unit) -> Rendered:
+        """Keys are not needed to find the Kustomizations, which may name them, unless a patch is encrypted."""
+        setting = Setting(Source(self._sources.tree), None, self._inputs.remote, is_tenant=False)
+        try:
+            return self._cached(plain, setting, first_look=True)
+        except GitopsError:
+            keys = self._inputs.keys
+            if (sops := keys.shared(plain, self._supplies) if keys else self._inputs.sops) is None:
+                raise
+        return self._cached(plain, setting._replace(sops=sops), first_look=True)
+
+    def _recognise(self, rendered: Rendered) -> Unit | None:
+        declared = dict(rendered.catalog)
+        for source in {child.source for child in rendered.children} - declared.keys():
+            if live := self._supplies.live(source):
+                declared[source] = live
+        itself = self._sources.identity.recognise(self._path, rendered.children, declared)
+        source = itself.source if itself else BOOTSTRAPPED
+        if source in rendered.catalog:
+            self._supplies.trusted[source] = rendered.catalog[source]
+        if itself is None:
+            return None
+        account, authority = itself.account, self._inputs.authority
+        # On a new cluster, the root's account has no rights until the root has given them to it.
+        if account and authority and account in made_administrators(rendered.objects):
+            if not authority.allows_everything(account):
+                itself = _amended(itself, service_account_name="")
+        return replace(itself, ancestors=())
+
+    def _render(self, unit: Unit, tenant: Account | None) -> Rendered:
+        setting, seen = self._setting(unit, tenant), self._first_look
+        if seen and unit is seen.unit and not seen.masked and setting.source == Source(self._sources.tree):
+            return seen
+        rendered = self._cached(unit, setting, first_look=False)
+        keys = self._inputs.keys
+        if keys and keys.default and rendered.masked and setting.sops is None and tenant is None:
+            raise MissingInputError(f"the key {keys.default}, which the settings name, does not exist")
+        return replace(rendered, tenant=tenant, revision=setting.source.revision)
+
+    def _setting(self, unit: Unit, tenant: Account | None) -> Setting:
+        remote = NO_REMOTE_BASES if tenant else self._inputs.remote
+        setting = Setting(self._sources.of(unit, tenant), self._inputs.sops, remote, tenant is not None)
+        if (keys := self._inputs.keys) is None:
+            return setting
+        try:
+            return setting._replace(sops=keys.of(unit, tenant, self._supplies))
+        except MissingInputError:
+            if tenant or not (sops := next(self._keys_within(unit, setting, keys), None)):
+                raise
+            return setting._replace(sops=sops)
+
+    def _keys_within(self, unit: Unit, setting: Setting, keys: "Keys") -> Iterator["Sops"]:
+        """A unit can bring the Secret that it names: in plain, or encrypted for the shared keys."""
+        for sops in dict.fromkeys([None, keys.shared(unit, self._supplies)]):
+            catalog = {}
+            with suppress(GitopsError):
+                catalog = self._afresh(unit, setting._replace(sops=sops)).rendered.catalog
+            if unit.key_secret and (known := catalog.get(unit.key_secret)) and not known.masked:
+                name = str(unit.key_secret)
+                yield keys.keyring.sops_for(secret_data(known.manifest), name=name, ambient=True)
+
+    def _cached(self, unit: Unit, setting: Setting, *, first_look: bool) -> Rendered:
+        key = (unit.id, first_look)
         cached = self._cache.current.get(key) or self._cache.earlier.get(key)
-        if cached and self._still_holds(cached, unit, source):
-            cached = cached._replace(rendered=replace(cached.rendered, unit=unit), source=source)
+        look_up = partial(self._supplies.read, unit=unit, named_by=unit.declared_by)
+        if cached and cached.holds_for(unit, setting, look_up):
+            cached = cached._replace(rendered=replace(cached.rendered, unit=unit), setting=setting)
         else:
-            cached = self._render_afresh(
-                unit, source, replace(self._inputs, sops=None) if keyless else self._inputs
-            )
+            cached = self._afresh(unit, setting)
         self._cache.current[key] = cached
         return cached.rendered
 
-    def _still_holds(self, cached: _Cached, unit: Unit, source: Source) -> bool:
-        return (
-            cached.rendered.unit == unit
-            and cached.remote in (None, self._inputs.remote)
-            and cached.source.ignore == source.ignore
-            and (cached.source.tree is source.tree or cached.reads.hold_in(source.tree))
-            and all(_entries(self.look_up(wanted)) == seen for wanted, seen in cached.lookups.items())
-        )
-
-    def _render_afresh(self, unit: Unit, source: Source, inputs: Inputs) -> _Cached:
+    def _afresh(self, unit: Unit, setting: Setting, observer: Observer | None = None) -> Cached:
+        source, inputs = setting.source, self._inputs
         tree = RecordingTree(source.tree)
-        lookups: dict[ObjectId, _Entries] = {}
+        lookups: dict[ObjectId, Entries] = {}
 
         def look_up(wanted: ObjectId) -> Known | None:
-            known = self.look_up(wanted)
-            lookups[wanted] = _entries(known)
+            known = self._supplies.read(wanted, unit, named_by=unit.declared_by)
+            lookups[wanted] = entries(known)
             return known
 
         ignore = [Patterns(source.ignore, ".", f"spec.ignore of {unit.source}")] if source.ignore else []
         if inputs.ignore:
             ignore.append(Patterns("\n".join(inputs.ignore), unit.path, "--ignore-paths"))
-        remote = RecordingRemote(inputs.remote) if inputs.remote else None
-        rendered = pipeline.render(unit, tree, ignore, look_up, replace(inputs, remote=remote))
-        return _Cached(
-            rendered, source, tree.reads, lookups, inputs.remote if remote and remote.used else None
-        )
+        remote = RecordingRemote(setting.remote) if setting.remote else None
+        inputs = replace(inputs, sops=setting.sops, remote=remote, observer=observer or inputs.observer)
+        # What is rendered for a tenant or for another cluster is no variable here.
+        feeds_itself = not setting.is_tenant and unit.spec.kube_config is None
+        rendered = pipeline.render(unit, tree, ignore, look_up, inputs, feeds_itself=feeds_itself)
+        return Cached(rendered, setting, tree.reads, lookups, used_remote=bool(remote and remote.used))
 
 
-def _entries(known: Known | None) -> _Entries:
-    return None if known is None else (entries_of(known), secret_keys(known))
+def _amended(unit: Unit, **fields: object) -> Unit:
+    return replace(unit, spec=msgspec.structs.replace(unit.spec, **fields))

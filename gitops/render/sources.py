@@ -1,17 +1,26 @@
 """Which tree a unit's `sourceRef` means."""
 
-import copy
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from gitops.cluster.errors import UnreachableError
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.objects import ObjectId, mapping_at
+from gitops.manifest.objects import Body, ObjectId, mapping_at
 from gitops.manifest.tree import Tree
-from gitops.render.catalog import Catalog
-from gitops.render.inputs import Inputs
-from gitops.render.unit import FLUX_SYSTEM, SOURCE_GROUP, Unit
+from gitops.manifest.typed import Record, decode
+from gitops.render.catalog import Known
+from gitops.render.fetching.assembled import AssembledTree, Mount
+from gitops.render.fetching.fetcher import KINDS
+from gitops.render.fetching.order import Artifact, Terms
+from gitops.render.identity import Identity
+from gitops.render.ignore import IgnoringTree, Patterns
+from gitops.render.inputs import Inputs, MissingInputError
+from gitops.render.spec import LocalRef
+from gitops.render.supplies import Supplies
+from gitops.render.unit import Account, Unit, normal_path
 
-_BOOTSTRAPPED = ObjectId(SOURCE_GROUP, "GitRepository", FLUX_SYSTEM, FLUX_SYSTEM)
+MAX_INCLUDES = 100  # for one unit, at all depths
 
 
 class ForeignSourceError(GitopsError):
@@ -21,84 +30,158 @@ class ForeignSourceError(GitopsError):
 class Source(NamedTuple):
     tree: Tree
     ignore: str = ""  # the GitRepository's `spec.ignore`
+    revision: str = ""  # empty for the revision at hand
 
 
-class Sources:
-    """Recognises the repository's own GitRepository, which means the tree at hand."""
+class _Include(Record, frozen=True):
+    repository: LocalRef
+    from_path: str = "."
+    to_path: str = ""
 
-    def __init__(self, tree: Tree, inputs: Inputs, catalog: Catalog) -> None:
-        self._tree = tree
-        self._inputs = inputs
-        self._catalog = catalog
-        self._addresses = {_repository_name(url) for url in inputs.urls}
-        self._own = {_BOOTSTRAPPED}
 
-    def of(self, unit: Unit) -> Source:
-        source = unit.source
-        known = self._catalog.get(source)
-        ignore = str(mapping_at(known.manifest.body, "spec").get("ignore") or "") if known else ""
-        if source in self._inputs.sources:
-            return Source(self._inputs.sources[source], ignore)
-        if self._is_own(source, self._catalog):
-            return Source(self._tree, ignore)
-        raise ForeignSourceError(
-            f"the source {source} is not this repository",
-            location=unit.locate("sourceRef"),
-            hint=f"name a checkout of it with --local-sources {source}=PATH",
-        )
+class _Layout(Record, frozen=True):
+    ignore: str = ""
+    include: tuple[_Include, ...] = ()
+    sparse_checkout: tuple[str, ...] = ()
 
-    def over(self, catalog: Catalog) -> "Sources":
-        other = copy.copy(self)
-        other._catalog = catalog
-        return other
+
+class Sources(NamedTuple):
+    tree: Tree
+    inputs: Inputs
+    identity: Identity
+    supplies: Supplies
+
+    def of(self, unit: Unit, tenant: Account | None) -> Source:
+        return self._assemble(unit.source, unit, tenant, included=[])
 
     def knows(self, source: ObjectId) -> bool:
-        return source in self._own or source in self._inputs.sources
+        return source in self.identity.own or source in self.inputs.sources
 
-    def adopt(self, source: ObjectId) -> None:
-        """Take the user's word that `source` is this repository."""
-        self._own.add(source)
+    def needs(self, unit: Unit) -> list[ObjectId]:
+        """The unit's source, and what that names in turn, as far as it is known yet."""
+        source = unit.source
+        needs = [] if self.knows(source) else [source]
+        if self.inputs.fetcher and needs and self.supplies.holds(source, unit):
+            spec = _spec(self.supplies.look_up(source, unit))
+            secrets = (mapping_at(spec, "secretRef"), mapping_at(spec, "verify", "secretRef"))
+            needs += [_secret_id(source, str(ref.get("name"))) for ref in secrets if ref]
+            includes = spec["include"] if isinstance(spec.get("include"), list) else []
+            named = (source._replace(name=str(mapping_at(one, "repository").get("name"))) for one in includes)
+            needs += [other for other in named if not self.knows(other)]
+        return needs
 
-    def recognise(self, path: str, declared: list[Unit], catalog: Catalog) -> Unit | None:
-        """Learn from the units that the root `path` declares. Returns the one that is the root itself."""
-        candidates = [unit for unit in declared if unit.problem is None]
-        for unit in candidates:
-            if unit.path == path and self._could_be_own(unit, catalog):
-                self._own.add(unit.source)
-                return unit
-        if not any(self._is_own(unit.source, catalog) for unit in candidates):
-            likely = {unit.source for unit in candidates if self._could_be_own(unit, catalog)}
-            if len(likely) == 1:
-                self._own |= likely
-        return None
+    def prefetch(self, unit: Unit, tenant: Account | None) -> None:
+        """Start on the unit's source. Rendering meets any error again, and reports it."""
+        source, fetcher = unit.source, self.inputs.fetcher
+        if fetcher and source.kind in KINDS and not self.knows(source) and self.supplies.holds(source, unit):
+            with suppress(GitopsError):
+                known = self._declaration(source, unit, tenant)
+                if known and not self.identity.is_own(source, known):
+                    fetcher.start(known.manifest, self._terms(known, unit))
 
-    def _is_own(self, source: ObjectId, catalog: Catalog) -> bool:
-        if source in self._own:
-            return True
-        spec = mapping_at(catalog[source].manifest.body, "spec") if source in catalog else {}
-        if _repository_name(str(spec.get("url"))) not in self._addresses:
-            return False
-        ref = mapping_at(spec, "ref")
-        branch = self._inputs.branch
-        return ref.keys() <= {"branch"} and branch in (None, ref.get("branch", branch))
+    def _assemble(
+        self, source: ObjectId, unit: Unit, tenant: Account | None, included: list[ObjectId]
+    ) -> Source:
+        known = self._declaration(source, unit, tenant)
+        tree, revision = self._artifact(source, known, unit)
+        if known is None:
+            return Source(tree, "", revision)
+        fields = {key: _spec(known).get(key) for key in ("ignore", "include", "sparseCheckout")}
+        layout = decode(fields, _Layout, lambda _: known.manifest.origin)
+        if not layout.include and not layout.sparse_checkout:
+            return Source(tree, layout.ignore, revision)
+        mounts = [Mount(path, tree, path) for path in map(normal_path, layout.sparse_checkout or ["."])]
+        for include in layout.include:
+            other = source._replace(name=include.repository.name)
+            included.append(other)
+            if len(included) > MAX_INCLUDES:
+                cause = f"spec.include has a cycle, or more than the limit of {MAX_INCLUDES} entries"
+                raise GitopsError(cause, location=known.manifest.origin, subject=str(source))
+            try:
+                part = self._assemble(other, unit, tenant, included)
+            except ForeignSourceError:
+                if self.inputs.fetcher:
+                    raise
+                continue  # Offline, only the units that read its files fail.
+            patterns = [Patterns(part.ignore, ".", f"spec.ignore of {other}")] if part.ignore else []
+            inner, outer = normal_path(include.from_path), normal_path(include.to_path or other.name)
+            if part.tree.find(inner) is None:
+                raise GitopsError(f"spec.include: {other} has no {inner}", location=known.manifest.origin)
+            mounts.append(Mount(outer, IgnoringTree(part.tree, patterns), inner))
+        return Source(AssembledTree(tree, mounts), layout.ignore, revision)
 
-    def _could_be_own(self, unit: Unit, catalog: Catalog) -> bool:
-        """Nothing speaks against it. A bootstrap makes the source outside Git, and a copy has no address."""
-        if self._is_own(unit.source, catalog):
-            return True
-        if unit.source.kind != "GitRepository" or unit.source in self._inputs.sources:
-            return False
-        if unit.source not in catalog:
-            return True
-        return not self._addresses and unit.path != "." and self._has_folder(unit.path)
+    def _declaration(self, source: ObjectId, unit: Unit, tenant: Account | None) -> Known | None:
+        if self.knows(source):
+            return self.supplies.trusted.get(source)
+        known = self.supplies.look_up(source, unit)
+        if known and known.author and known.author != tenant:
+            raise GitopsError(
+                f"the source {source} was declared by the tenant {known.author.namespace}/"
+                f"{known.author.name}, and serves only the units under that account",
+                location=unit.locate("sourceRef"),
+            )
+        is_live = known and not self.supplies.holds(source, unit)
+        if known and is_live and tenant and self.supplies.allows(tenant, "patch", source):
+            return known._replace(author=tenant)
+        return known
 
-    def _has_folder(self, path: str) -> bool:
-        try:
-            return self._tree.find(path) is not None
-        except GitopsError:
-            return False
+    def _artifact(self, source: ObjectId, known: Known | None, unit: Unit) -> Artifact:
+        if source in self.inputs.sources:
+            return Artifact(self.inputs.sources[source])
+        if self.identity.is_own(source, known):
+            return self._own(source, known, unit)
+        location = unit.locate("sourceRef")
+        hint = f"name a checkout of it with --local-sources {source}=PATH"
+        if (fetcher := self.inputs.fetcher) is None:
+            cause = f"the source {source} is not this repository"
+            raise ForeignSourceError(cause, location=location, hint=f"{hint}, or give --fetch-sources")
+        if source.kind not in KINDS:
+            cause = f"a source of kind {source.kind} cannot be fetched; supported: {', '.join(KINDS)}"
+            raise ForeignSourceError(cause, location=location, hint=hint)
+        if known is None:
+            raise MissingInputError(f"the source {source} does not exist", location=location)
+        with _blamed_on(known):
+            return fetcher.fetch(known.manifest, self._terms(known, unit))
+
+    def _own(self, source: ObjectId, declared: Known | None, unit: Unit) -> Artifact:
+        """A commit cannot drop the `verify` that would refuse it: the cluster's copy counts first."""
+        fetcher = self.inputs.fetcher
+        if fetcher is None or self.inputs.authority is None:
+            return Artifact(self.tree)
+        copies = [one for one in (self.supplies.live(source), declared) if one]
+        demanding = [one for one in copies if _spec(one).get("verify")]
+        if fetcher.followed:
+            demanding += [one for one in copies[-1:] if _spec(one).get("recurseSubmodules")]
+        artifact = Artifact(self.tree)
+        for known in demanding:
+            with _blamed_on(known):
+                if fetcher.followed is None:
+                    hint = "sync a signed commit with --url"
+                    raise GitopsError("spec.verify asks for a signature, which a folder lacks", hint=hint)
+                fetched = fetcher.fetch_own(known.manifest, self._terms(known, unit), fetcher.followed)
+                artifact = fetched if _spec(known).get("recurseSubmodules") else artifact
+        return artifact
+
+    def _terms(self, known: Known, unit: Unit) -> Terms:
+        def secret(name: str) -> dict[str, bytes]:
+            return self.supplies.secret(_secret_id(known.manifest.id, name), unit, named_by=known.author)
+
+        return Terms(secret, confined=known.author is not None)
 
 
-def _repository_name(url: str) -> str:
-    """`owner/name`, which is the same over SSH and HTTPS, and under a host alias."""
-    return "/".join(re.split(r"[/:]", url.lower().rstrip("/").removesuffix(".git"))[-2:])
+@contextmanager
+def _blamed_on(known: Known) -> Iterator[None]:
+    try:
+        yield
+    except UnreachableError:
+        raise
+    except GitopsError as error:
+        raise known.secrets.clean_error(error.at(known.manifest.origin, str(known.manifest.id))) from None
+
+
+def _spec(known: Known | None) -> Body:
+    return mapping_at(known.manifest.body, "spec") if known else {}
+
+
+def _secret_id(source: ObjectId, name: str) -> ObjectId:
+    return ObjectId("", "Secret", source.namespace, name)

@@ -51,6 +51,8 @@ class Unit:
     text: bytes = field(default=b"", compare=False, repr=False)
     # Secret text that its parent substituted into its spec.
     secret_values: frozenset[str] = field(default=frozenset(), repr=False)
+    # The tenant whose unit declared it. Its spec is then the tenant's word, and not the administrator's.
+    declared_by: Account | None = None
     # Set when the spec is invalid. Rendering raises it, so that this unit alone fails.
     problem: GitopsError | None = field(default=None, compare=False)
 
@@ -84,6 +86,16 @@ class Unit:
     def variable_sources(self) -> list[ObjectId]:
         sources = self.spec.post_build.substitute_from if self.spec.post_build else ()
         return [ObjectId("", source.kind, self.id.namespace, source.name) for source in sources]
+
+    @property
+    def key_secret(self) -> ObjectId | None:
+        ref = self.spec.decryption.secret_ref if self.spec.decryption else None
+        return ObjectId("", "Secret", self.id.namespace, ref.name) if ref else None
+
+    @property
+    def kubeconfig_secret(self) -> ObjectId | None:
+        ref = self.spec.kube_config.secret_ref if self.spec.kube_config else None
+        return ObjectId("", "Secret", self.id.namespace, ref.name) if ref else None
 
     def locate(self, *path: str | int) -> Location | None:
         """Where a field of the spec was written."""

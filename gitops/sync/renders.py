@@ -9,10 +9,14 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.tree import Tree
 from gitops.render.checkout import Checkout
+from gitops.render.fetching.fetcher import Fetcher
 from gitops.render.inputs import Inputs
+from gitops.render.keys import Keys
 from gitops.render.live import LiveInputs
 from gitops.render.repository import RenderCache, Repository
 from gitops.render.walk import render_all
+from gitops.sops.keyring import Keyring
+from gitops.sops.program import Sops
 from gitops.source.git_url import GitUrl
 from gitops.source.remote import RemoteBases
 
@@ -31,6 +35,8 @@ class Snapshot(NamedTuple):
     urls: tuple[str, ...] = ()
     revision: str = ""
     branch: str = ""
+    checked_out: str = ""  # a folder's branch
+    followed: "GitSource | None" = None
 
     @classmethod
     def of_checkout(cls, checkout: Checkout) -> Self:
@@ -38,16 +44,20 @@ class Snapshot(NamedTuple):
         source = checkout.tree.root
         with suppress(GitopsError):
             source = GitUrl.parse(checkout.urls[0]).address if checkout.urls else source
-        return cls(checkout.tree, checkout.path, source, checkout.urls)
+        return cls(checkout.tree, checkout.path, source, checkout.urls, checked_out=checkout.branch)
 
     @classmethod
     def fetched(cls, source: "GitSource", path: str) -> Self:
         tree = source.fetch()
-        return cls(tree, path, source.url, (source.url,), tree.revision, source.ref.followed_branch)
+        return cls(tree, path, source.url, (source.url,), tree.revision, source.ref.followed_branch, followed=source)
 
 
 class Renders:
-    """For a `sandbox`, what only the real cluster has is left out and not asked for."""
+    """For a `sandbox`, what only the real cluster has is left out and not asked for, and further sources
+    are left out too unless `fetch_sources` is set.
+
+    `keys` is the Secret for units that name none. Without it, `decrypt` gives them the user's own keys.
+    """
 
     def __init__(
         self,
@@ -55,11 +65,19 @@ class Renders:
         sandbox: bool = False,
         sources: Mapping[ObjectId, Tree] | None = None,
         keys: ObjectId | None = None,
+        decrypt: bool = False,
+        fetch_sources: bool = False,
     ) -> None:
         self.sandbox = sandbox
         self.keys = keys
         self._sources = sources or {}
+        self._personal = Sops() if decrypt else None
+        self._keyring = Keyring()
+        self._fetcher = Fetcher() if fetch_sources or not sandbox else None
         self._cache = RenderCache()
+
+    def close(self) -> None:
+        self._keyring.close()
 
     def warm_up(self, snapshot: Snapshot) -> None:
         """Render ahead, while a sandbox starts. The sync meets any error again, and reports it."""
@@ -67,13 +85,20 @@ class Renders:
             render_all(self.open(snapshot, None))
 
     def open(self, snapshot: Snapshot, client: Client | None) -> Repository:
+        live = LiveInputs(lambda: client) if client and not self.sandbox else None
+        if self._fetcher:
+            self._fetcher.begin(snapshot.followed, snapshot.revision)
         inputs = Inputs(
-            cluster=LiveInputs(lambda: client).variable_source if client and not self.sandbox else None,
+            cluster=live.variable_source if live else None,
+            authority=live,
+            sops=self._personal,
+            keys=Keys(self._keyring, self.keys, self._personal) if live else None,
             reveal=True,
             stand_in=PLACEHOLDER,
             urls=snapshot.urls,
-            branch=snapshot.revision.rpartition("@")[0] or None,
+            branch=snapshot.checked_out or snapshot.revision.rpartition("@")[0] or None,
             sources=self._sources,
+            fetcher=self._fetcher,
             remote=RemoteBases(),
         )
         return Repository(snapshot.tree, snapshot.path, inputs, cache=self._cache)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gitops.cluster.client import Client, connect_with
 from gitops.cluster.errors import UnreachableError
+from gitops.cluster.foreign_kubeconfig import vetted
 from gitops.cluster.lease import LeaseLostError
 from gitops.cluster.resources import SECRETS
 from gitops.manifest.errors import GitopsError
@@ -31,14 +32,15 @@ class Target(NamedTuple):
     cluster: str
     client: Client
     live: LiveObjects
+    by_kubeconfig: bool = False  # which can lead to our own cluster too
 
     @contextmanager
     def contained(self) -> Iterator[None]:
-        """Another cluster being out of reach fails its units, and not the sync."""
+        """A kubeconfig that does not get through fails its units, and not the sync."""
         try:
             yield
         except UnreachableError as error:
-            if self.cluster == OWN_CLUSTER:
+            if not self.by_kubeconfig:
                 raise UnreachableError(error.cause) from None
             raise GitopsError(error.cause) from None
 
@@ -68,13 +70,21 @@ class Targets:
         if access not in self._found:
             if access.account:
                 plain = self.of(access._replace(account=None))
+                if access.kubeconfig and self._has_proxy(access.kubeconfig):
+                    # A proxy could answer for any server, and so claim objects that were never written.
+                    raise GitopsError("a unit with a service account cannot use a kubeconfig with a proxy-url")
                 self._found[access] = plain._replace(client=plain.client.acting_as(str(access.account)))
             else:
                 client = self._remote(access.kubeconfig) if access.kubeconfig else self._client
                 cluster = OWN_CLUSTER if client.server == self._client.server else client.server
                 known = (address.id for address in self._inventory.objects if address.cluster == cluster)
-                self._found[access] = Target(cluster, client, LiveObjects(client, known, self._selector))
+                live = LiveObjects(client, known, self._selector)
+                self._found[access] = Target(cluster, client, live, access.kubeconfig is not None)
         return self._found[access]
+
+    def _has_proxy(self, source: SecretKey) -> bool:
+        config = vetted(self._remotes[source][0].encode(), source.name)
+        return "proxy-url" in config["clusters"][0]["cluster"]
 
     def _remote(self, source: SecretKey) -> Client:
         name = str(ObjectId("", SECRETS.kind, source.namespace, source.name))

@@ -30,6 +30,9 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
     "--prune", is_flag=True, help="Also delete what has left the root unit. Others follow spec.prune."
 )
 @click.option("--dry-run", is_flag=True, help="Show what would be done, and write nothing.")
+@click.option(
+    "--decrypt", is_flag=True, help="Decrypt with your own sops keys where a unit names none. Not for tenants."
+)
 @report_option
 @source_options
 @instance_options
@@ -50,9 +53,10 @@ def command(**options: Any) -> int:
 
     instance = instance_of(options)
     rules = Rules(mode=Mode.PREVIEW if options["dry_run"] else Mode.APPLY, prune_root=options["prune"])
-    renders = Renders(sandbox=options["sandbox"], sources=local_trees(options["local_sources"]))
+    renders = Renders(sandbox=options["sandbox"], sources=local_trees(options["local_sources"]), decrypt=options["decrypt"], fetch_sources=options["fetch_sources"])
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the lock is released
     with ExitStack() as cleanup:
+        cleanup.callback(renders.close)
         cleanup.callback(kill_running)  # Ctrl-C does not reach a Git that another thread has started.
         progress = cleanup.enter_context(sync_output.status_line("starting"))
         snapshot = _fetch(options) if options["url"] else _open_folder(options)
