@@ -11,6 +11,7 @@ from gitops.manifest.errors import GitopsError, Location
 if TYPE_CHECKING:
     from gitops.manifest.objects import ObjectId
     from gitops.manifest.tree import Tree
+    from gitops.render.fetching.fetcher import Fetcher
     from gitops.render.inputs import Inputs
     from gitops.render.live import LiveInputs
     from gitops.sops.program import Sops
@@ -92,7 +93,6 @@ def local_trees(local_sources: tuple[str, ...]) -> "dict[ObjectId, Tree]":
 def preview_inputs(
     options: dict[str, Any], urls: tuple[str, ...], live: "LiveInputs | None" = None
 ) -> "Inputs":
-    from gitops.render.fetching.fetcher import Fetcher
     from gitops.render.inputs import Inputs
     from gitops.source.remote import RemoteBases
 
@@ -108,7 +108,7 @@ def preview_inputs(
         strict=options["strict_substitute"],
         urls=urls,
         sources=local_trees(options["local_sources"]),
-        fetcher=Fetcher() if options["fetch_sources"] else None,
+        fetcher=_fetcher() if options["fetch_sources"] else None,
         ignore=_listed(options["ignore_paths"]),
         remote=RemoteBases(),
     )
@@ -118,6 +118,12 @@ def _own_sops() -> "Sops":
     from gitops.sops.program import Sops
 
     return Sops()
+
+
+def _fetcher() -> "Fetcher":
+    from gitops.render.fetching.fetcher import Fetcher
+
+    return Fetcher()
 
 
 def _listed(values: tuple[str, ...]) -> tuple[str, ...]:

@@ -7,7 +7,10 @@ from gitops.manifest.objects import Manifest, ObjectId
 from gitops.manifest.redaction import Redactor
 from gitops.render.unit import SOURCE_GROUP, Account
 
-_KINDS = {"ConfigMap": "", "Secret": "", } | dict.fromkeys(("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"), SOURCE_GROUP)
+_KINDS = {
+    "ConfigMap": "",
+    "Secret": "",
+} | dict.fromkeys(("GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"), SOURCE_GROUP)
 
 
 class Known(NamedTuple):
@@ -21,7 +24,12 @@ class Known(NamedTuple):
 Catalog = dict[ObjectId, Known]
 
 
-def catalog_of(objects: Iterable[Manifest], decrypted: Container[Manifest], masked: Container[Manifest], secrets: Redactor) -> Catalog:
+def catalog_of(
+    objects: Iterable[Manifest],
+    decrypted: Container[Manifest],
+    masked: Container[Manifest],
+    secrets: Redactor,
+) -> Catalog:
     inputs = ((manifest.id, manifest) for manifest in objects if manifest.body["kind"] in _KINDS)
     return {
         object_id: Known(manifest, manifest in decrypted or manifest in masked, secrets, manifest in masked)

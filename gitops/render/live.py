@@ -44,5 +44,7 @@ class LiveInputs:
     def _resource(self, wanted: ObjectId) -> Resource | None:
         if not wanted.group:
             return SECRETS if wanted.kind == SECRETS.kind else CONFIG_MAPS
-        found = (self.client.discovery.find(f"{wanted.group}/{version}", wanted.kind) for version in _VERSIONS)
+        found = (
+            self.client.discovery.find(f"{wanted.group}/{version}", wanted.kind) for version in _VERSIONS
+        )
         return next(filter(None, found), None)

@@ -13,7 +13,15 @@ from gitops.render.ignore import IgnoringTree, Patterns
 from gitops.render.inputs import Inputs
 from gitops.render.overlay import overlay
 from gitops.render.recording import RecordingTree
-from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, Account, Unit, declared_unit, field_location, is_unit
+from gitops.render.unit import (
+    OWNER_NAME,
+    OWNER_NAMESPACE,
+    Account,
+    Unit,
+    declared_unit,
+    field_location,
+    is_unit,
+)
 from gitops.render.variables import Lookup, gather
 from gitops.sops import masking
 from gitops.substitute.expand import texts_in
@@ -42,7 +50,13 @@ class Rendered:
 
 
 def render(
-    unit: Unit, tree: RecordingTree, ignore: list[Patterns], lookup: Lookup, inputs: Inputs, *, feeds_itself: bool
+    unit: Unit,
+    tree: RecordingTree,
+    ignore: list[Patterns],
+    lookup: Lookup,
+    inputs: Inputs,
+    *,
+    feeds_itself: bool,
 ) -> Rendered:
     """Turn one unit into the objects that the cluster should hold.
 

@@ -161,7 +161,7 @@ class Repository:
         return found
 
     def _look_at(self, plain: Unit) -> Rendered:
-        """Keys are not needed to find the Kustomizations, which may name them, unless a patch is encrypted."""
+        """Finding the Kustomizations, which may name the keys, needs none unless a patch is encrypted."""
         setting = Setting(Source(self._sources.tree), None, self._inputs.remote, is_tenant=False)
         try:
             return self._cached(plain, setting, first_look=True)
@@ -173,7 +173,7 @@ class Repository:
 
     def _recognise(self, rendered: Rendered) -> Unit | None:
         declared = dict(rendered.catalog)
-        for source in {child.source for child in rendered.children} - declared.keys():
+        for source in {child.source for child in rendered.children} - {BOOTSTRAPPED, *declared}:
             if live := self._supplies.live(source):
                 declared[source] = live
         itself = self._sources.identity.recognise(self._path, rendered.children, declared)
@@ -184,9 +184,9 @@ class Repository:
             return None
         account, authority = itself.account, self._inputs.authority
         # On a new cluster, the root's account has no rights until the root has given them to it.
-        if account and authority and account in made_administrators(rendered.objects):
-            if not authority.allows_everything(account):
-                itself = _amended(itself, service_account_name="")
+        empowered = account in made_administrators(rendered.objects)
+        if account and authority and empowered and not authority.allows_everything(account):
+            itself = _amended(itself, service_account_name="")
         return replace(itself, ancestors=())
 
     def _render(self, unit: Unit, tenant: Account | None) -> Rendered:

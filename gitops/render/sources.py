@@ -11,8 +11,7 @@ from gitops.manifest.tree import Tree
 from gitops.manifest.typed import Record, decode
 from gitops.render.catalog import Known
 from gitops.render.fetching.assembled import AssembledTree, Mount
-from gitops.render.fetching.fetcher import KINDS
-from gitops.render.fetching.order import Artifact, Terms
+from gitops.render.fetching.order import KINDS, Artifact, Terms
 from gitops.render.identity import Identity
 from gitops.render.ignore import IgnoringTree, Patterns
 from gitops.render.inputs import Inputs, MissingInputError
@@ -148,7 +147,8 @@ class Sources(NamedTuple):
         fetcher = self.inputs.fetcher
         if fetcher is None or self.inputs.authority is None:
             return Artifact(self.tree)
-        copies = [one for one in (self.supplies.live(source), declared) if one]
+        live = self.supplies.live(source) if fetcher.followed else None
+        copies = [one for one in (live, declared) if one]
         demanding = [one for one in copies if _spec(one).get("verify")]
         if fetcher.followed:
             demanding += [one for one in copies[-1:] if _spec(one).get("recurseSubmodules")]

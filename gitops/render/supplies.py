@@ -41,8 +41,7 @@ class Supplies:
         else:
             for held, known in catalog.items():
                 self._live.pop(held, None)
-                is_foreign = held.namespace != tenant.namespace and held.group == SOURCE_GROUP
-                if not is_foreign:
+                if held.namespace == tenant.namespace:
                     self._of_tenants.setdefault(held, known._replace(author=tenant))
 
     def holds(self, wanted: ObjectId, unit: Unit) -> bool:
@@ -58,9 +57,9 @@ class Supplies:
         if wanted in self.trusted:
             return self.trusted[wanted]
         known = self._of_tenants.get(wanted)
-        if known and known.author and known.author.namespace == wanted.namespace:
-            if wanted.group == SOURCE_GROUP or self._inputs.authority is None:
-                return known
+        is_only_read = wanted.group == SOURCE_GROUP or self._inputs.authority is None
+        if known and is_only_read:
+            return known
         return self.live(wanted)
 
     def live(self, wanted: ObjectId) -> Known | None:

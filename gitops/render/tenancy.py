@@ -26,7 +26,8 @@ class _NoRemoteBases:
 
     def download(self, url: str) -> NoReturn:
         raise GitopsError(
-            "a tenant cannot use a remote base", hint="copy it into the repository, or declare a GitRepository"
+            "a tenant cannot use a remote base",
+            hint="copy it into the repository, or declare a GitRepository",
         )
 
 

@@ -49,7 +49,9 @@ class Snapshot(NamedTuple):
     @classmethod
     def fetched(cls, source: "GitSource", path: str) -> Self:
         tree = source.fetch()
-        return cls(tree, path, source.url, (source.url,), tree.revision, source.ref.followed_branch, followed=source)
+        return cls(
+            tree, path, source.url, (source.url,), tree.revision, source.ref.followed_branch, followed=source
+        )
 
 
 class Renders:

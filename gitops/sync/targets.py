@@ -72,7 +72,9 @@ class Targets:
                 plain = self.of(access._replace(account=None))
                 if access.kubeconfig and self._has_proxy(access.kubeconfig):
                     # A proxy could answer for any server, and so claim objects that were never written.
-                    raise GitopsError("a unit with a service account cannot use a kubeconfig with a proxy-url")
+                    raise GitopsError(
+                        "a unit with a service account cannot use a kubeconfig with a proxy-url"
+                    )
                 self._found[access] = plain._replace(client=plain.client.acting_as(str(access.account)))
             else:
                 client = self._remote(access.kubeconfig) if access.kubeconfig else self._client

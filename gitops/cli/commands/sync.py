@@ -31,7 +31,9 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 )
 @click.option("--dry-run", is_flag=True, help="Show what would be done, and write nothing.")
 @click.option(
-    "--decrypt", is_flag=True, help="Decrypt with your own sops keys where a unit names none. Not for tenants."
+    "--decrypt",
+    is_flag=True,
+    help="Decrypt with your own sops keys where a unit names none. Not for tenants.",
 )
 @report_option
 @source_options
@@ -53,7 +55,12 @@ def command(**options: Any) -> int:
 
     instance = instance_of(options)
     rules = Rules(mode=Mode.PREVIEW if options["dry_run"] else Mode.APPLY, prune_root=options["prune"])
-    renders = Renders(sandbox=options["sandbox"], sources=local_trees(options["local_sources"]), decrypt=options["decrypt"], fetch_sources=options["fetch_sources"])
+    renders = Renders(
+        sandbox=options["sandbox"],
+        sources=local_trees(options["local_sources"]),
+        decrypt=options["decrypt"],
+        fetch_sources=options["fetch_sources"],
+    )
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the lock is released
     with ExitStack() as cleanup:
         cleanup.callback(renders.close)

@@ -1,1 +1,1 @@
-"""Flux's source objects as trees. Each kind is a module, named in `fetcher.KINDS`."""
+"""Flux's source objects as trees. Each kind is a module, named in `order.KINDS`."""

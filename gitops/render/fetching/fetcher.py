@@ -8,16 +8,13 @@ from typing import TYPE_CHECKING
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId, mapping_at
-from gitops.render.fetching.order import Artifact, Order, Terms
+from gitops.render.fetching.order import KINDS, Artifact, Order, Terms
 from gitops.render.inputs import MissingInputError
 
 if TYPE_CHECKING:
     from gitops.source.git import GitSource
 
 FETCHES_AT_ONCE = 8
-
-# Each module has `order(manifest, terms) -> Order`, and is imported when first needed.
-KINDS = {"GitRepository": "gitops.render.fetching.git_repository"}
 
 
 class Fetcher:

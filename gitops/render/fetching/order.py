@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from gitops.manifest.tree import Tree
 
+# Each module has `order(manifest, terms) -> Order`, and is imported when first needed.
+KINDS = {"GitRepository": "gitops.render.fetching.git_repository"}
+
 
 class Artifact(NamedTuple):
     tree: Tree
