@@ -36,7 +36,7 @@ def command(wanted: str, field: str | None, namespace: str | None, output: str, 
     gc.disable()
     if wanted.count("/") != 1:
         raise click.UsageError("name the object as KIND/NAME")
-    tree, path, urls = open_surroundings(options["entry"], root=options["root"])
+    tree, path, urls, _ = open_surroundings(options["entry"], root=options["root"])
     inputs = preview_inputs(options, urls)
     repositories = [] if options["entry"] else entry_points(tree, inputs)
     units = [
