@@ -17,7 +17,10 @@ from typing import Any
 from benchmarks.flux import FLEET_PATH
 from benchmarks.measure import MAXRSS_UNIT
 from benchmarks.rows import GITOPS, require
-from gitops.cluster.client import connect
+from gitops.cluster.client import Client
+from gitops.cluster.credentials import log_in
+from gitops.cluster.requester import Requester
+from gitops.cluster.transport import Transport
 from gitops.manifest.errors import GitopsError
 from gitops.sandbox.tools import find_tool
 
@@ -72,7 +75,9 @@ def running(repository: Path, kubeconfig: Path) -> Iterator[Service]:
 def status_writes(kubeconfig: Path) -> Iterator[None]:
     """Writes the status of one Deployment after another, as their controller would."""
     done = threading.Event()
-    with connect(kubeconfig=str(kubeconfig)) as client:
+    transport = Transport(lambda: log_in(kubeconfig=str(kubeconfig), context=None))
+    send = Requester(transport)
+    with Client(transport) as client:
         deployments = client.discovery.find("apps/v1", "Deployment")
         if deployments is None:
             raise GitopsError("the cluster serves no Deployments")
@@ -81,9 +86,7 @@ def status_writes(kubeconfig: Path) -> Iterator[None]:
             for count, live in enumerate(cycle(list(client.list_metadata(deployments)))):
                 path = f"{deployments.path(live.namespace, live.name)}/status"
                 patch = json.dumps({"status": {"replicas": count}}).encode()
-                client._send.write(
-                    "PATCH", deployments, path, patch, content_type="application/merge-patch+json"
-                )
+                send.write("PATCH", deployments, path, patch, content_type="application/merge-patch+json")
                 if done.wait(STATUS_PAUSE_SECONDS):
                     return
 

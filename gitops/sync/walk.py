@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
+from gitops.manifest.redaction import Redactor
 from gitops.render.inputs import MissingInputError
 from gitops.render.repository import Repository
 from gitops.render.sources import ForeignSourceError
@@ -122,7 +123,13 @@ class Walk:
 
     def _intend(self, plan: Plan) -> bool:
         unit = plan.rendered.unit
-        intents = {plan.address(step): step.intent for step in plan.steps}
+        secrets, tracked = Redactor(plan.rendered.secret_values), self._inventory.objects
+        # A name that holds a secret is stored only once the server has taken it, and so made it public.
+        intents = {
+            address: step.intent
+            for step in plan.steps
+            if (address := plan.address(step)) in tracked or not secrets.finds(" ".join(step.id[2:]))
+        }
         return self._inventory.intend(unit, self._access(unit), intents)
 
     def _access(self, unit: Unit) -> Access:
