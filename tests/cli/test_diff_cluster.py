@@ -84,8 +84,11 @@ def test_it_shows_the_plan_of_the_next_sync(repository, namespace, name):
     repository.app(kept, added, deployment("web", namespace, replicas=3), secret("s", namespace, pin=NEW))
     results = {output: repository.diff(name=name, output=output) for output in FORMATS}
     assert verdicts(results["json"]) == {
-        **{"web": "changed", "s": "changed", "new": "created"},
-        **{"gone": "deleted", other: "deleted"},
+        "web": "changed",
+        "s": "changed",
+        "new": "created",
+        "gone": "deleted",
+        other: "deleted",
     }
     assert found(results["json"])["web"]["patch"] == [{"op": "replace", "path": "/spec/replicas", "value": 3}]
     for result in results.values():
