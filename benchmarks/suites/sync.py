@@ -125,6 +125,9 @@ def cluster_diff(repository: Path, applied_by: Side) -> list[Row]:
     with copy_of(repository) as copy, _cluster() as one, _cluster() as other:
         run(applied_by(copy, one))
         run(_theirs(copy, other))
+        kubectl: Command = [find_tool("kubectl"), "--kubeconfig", other]
+        run([*kubectl, "create", "namespace", "flux-system"])
+        run([*kubectl, "apply", "--filename", copy / FLEET_PATH])
         change_one_file(copy, 77)
         diff: Command = [GITOPS, "diff", "all", copy / FLEET_PATH, "--root", copy, "--kubeconfig", one]
         commands: list[Command] = [

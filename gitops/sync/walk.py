@@ -179,7 +179,7 @@ class Walk:
         if self._mode is Mode.APPLY:
             self._inventory.confirm(plan.entries)
             if not plan.errors:
-                self._inventory.complete(unit.id, self._revision)
+                self._inventory.complete(unit.id, rendered.revision or self._revision)
         self.schedule.provide(plan.provided)
         if plan.lacks:
             self.schedule.note_lack(unit.id, plan.lacks)
