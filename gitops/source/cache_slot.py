@@ -1,5 +1,6 @@
 """Folders of the cache that threads and processes share, within a bound on age and size."""
 
+import atexit
 import fcntl
 import hashlib
 import os
@@ -18,13 +19,20 @@ from gitops.source.deadline import Deadline
 _LAYOUT = "sources-v1"
 _LOCK_RETRY_SECONDS = 0.02
 
+_passing: set[Path] = set()
+
 
 class Slot:
-    """The folder for one key. Hold `locked()` to change it."""
+    """The folder for one key. Hold `locked()` to change it.
 
-    def __init__(self, *key: str) -> None:
+    A slot that is not `lasting` has a key that no other process can make, and goes when this one exits.
+    """
+
+    def __init__(self, *key: str, lasting: bool = True) -> None:
         name = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
         self.path = cache_dir(_LAYOUT, "slots") / name
+        if not lasting:
+            _passing.add(self.path)
 
     @contextmanager
     def locked(self, deadline: Deadline) -> Iterator[None]:
@@ -66,6 +74,13 @@ class Slot:
     def _lock_file(self, slot: Path) -> IO[bytes]:
         # Deleting a lock file would race with its next user, so slots share a fixed set of them.
         return (cache_dir(_LAYOUT, "locks") / slot.name[:3]).open("ab")
+
+
+@atexit.register
+def discard_passing() -> None:
+    """Drop what was fetched with secrets. Call it before `os._exit`, which skips exit handlers."""
+    for folder in _passing.copy():
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def disk_use(folder: Path) -> int:

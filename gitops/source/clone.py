@@ -1,18 +1,20 @@
 """A shallow bare clone in the cache, which follows one ref of one repository."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_CLONE_BYTES
 from gitops.source.cache_slot import Slot, disk_use
 from gitops.source.deadline import Deadline
 from gitops.source.git_objects import Objects
-from gitops.source.git_process import GitFailedError, run_git, with_gitpython
-from gitops.source.git_url import GitUrl
+from gitops.source.git_process import GitFailedError, run_git
+from gitops.source.git_remote import GitRemote
 
 _FETCHED = "refs/gitops/fetched"
+_BRANCH = "refs/gitops/branch"
 _MAX_PACKS = 24
 _SETTINGS = (
     "core.hooksPath=/dev/null",
@@ -38,22 +40,30 @@ def check_ref_name(name: str) -> str:
     return name
 
 
+class Fetched(NamedTuple):
+    """`id` is what the ref holds: an annotated tag's own id, or else `commit`."""
+
+    id: str
+    commit: str
+
+
 class Clone:
-    """`ref` is a full commit id, or any name that `git fetch` accepts.
+    """`ref` is a full commit id, or any name that `git fetch` accepts. `within` is a branch that has it.
 
     Whatever goes wrong with the clone, such as a lock left by a killed git or a damaged pack, has
     one cure: start again.
     """
 
-    def __init__(self, url: GitUrl, ref: str, *, timeout: float) -> None:
-        self._url = url
+    def __init__(self, remote: GitRemote, ref: str, *, within: str | None = None, timeout: float) -> None:
+        self._remote = remote
+        self._within = within
         self._ref = ref.lower() if is_commit_id(ref) else check_ref_name(ref)
         self._timeout = timeout
-        self._slot = Slot("git", url.address, self._ref)
+        self._slot = Slot("git", *remote.cache_key, self._ref, within or "", lasting=not remote.has_secrets)
         self._location = [f"--git-dir={self._slot.path}"]
 
-    def fetch(self, deadline: Deadline, *, expected: str | None = None) -> str:
-        """Bring the ref here, and return its commit. Needs no network when `expected` is already here."""
+    def fetch(self, deadline: Deadline, *, expected: str | None = None) -> Fetched:
+        """Bring the ref here. Needs no network when the id `expected` is already here."""
         expected = self._ref if is_commit_id(self._ref) else expected
         with self._slot.locked(deadline):
             try:
@@ -75,44 +85,76 @@ class Clone:
 
         return Objects(self._location, restore=restore)
 
-    def _update(self, deadline: Deadline, expected: str | None) -> str:
-        if expected and self._fetched(deadline) == expected:
-            return expected
-        commit = self._download(self._ref, deadline)
+    def commit_times(self, ids: Mapping[str, str], deadline: Deadline) -> dict[str, int]:
+        """When the commit of each ref in `ids` was made. It takes one request, and keeps nothing."""
+        with self._slot.locked(deadline):
+            try:
+                self._create(deadline, next(iter(ids.values())))
+                refspecs = "".join(f"+{ref}:{ref}\n" for ref in ids).encode()
+                self._fetch(options=("--depth=1", "--stdin"), stdin=refspecs, deadline=deadline)
+                # Of the two dates, an annotated tag has only the second.
+                form = "--format=%(refname) %(committerdate:unix) %(*committerdate:unix) 0"
+                lines = self._git("for-each-ref", form, deadline=deadline).decode().splitlines()
+            finally:
+                self._slot.discard()
+        return {ref: int(time) for ref, time, *_ in map(str.split, lines)}
+
+    def _update(self, deadline: Deadline, expected: str | None) -> Fetched:
+        if expected and (fetched := self._fetched(deadline)).id == expected:
+            return fetched
+        fetched = self._download(self._ref, deadline)
         if len(list(self._slot.path.glob("objects/pack/*.pack"))) > _MAX_PACKS:
             self._git("gc", "--quiet", "--prune=now", deadline=deadline)
-        return commit
+        return fetched
 
-    def _start_again(self, ref: str, deadline: Deadline, expected: str | None) -> str:
+    def _start_again(self, ref: str, deadline: Deadline, expected: str | None) -> Fetched:
+        self._create(deadline, expected)
+        return self._download(ref, deadline)
+
+    def _create(self, deadline: Deadline, expected: str | None) -> None:
         self._slot.create()
         algorithm = "sha256" if expected and len(expected) == 64 else "sha1"
         self._git(
             "init", "--quiet", "--bare", "--template=", f"--object-format={algorithm}", deadline=deadline
         )
-        return self._download(ref, deadline)
 
-    def _download(self, ref: str, deadline: Deadline) -> str:
+    def _download(self, ref: str, deadline: Deadline) -> Fetched:
+        if self._within:
+            return self._download_branch(ref, deadline)
         try:
-            self._fetch("--depth=1", "--", self._url.address, f"+{ref}:{_FETCHED}", deadline=deadline)
+            self._fetch(f"+{ref}:{_FETCHED}", options=("--depth=1",), deadline=deadline)
         except GitFailedError as error:
             if "unadvertised object" not in error.cause:
                 raise
             # An older server gives out a commit only as part of some ref's history.
-            everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-            self._fetch("--", self._url.address, *everything, deadline=deadline)
+            self._fetch("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", deadline=deadline)
             self._git("update-ref", _FETCHED, ref, deadline=deadline)
         return self._fetched(deadline)
 
-    def _fetch(self, *arguments: str, deadline: Deadline) -> None:
+    def _download_branch(self, commit: str, deadline: Deadline) -> Fetched:
+        """Only its history shows that a branch has a commit. Servers give out those of forks too."""
+        self._fetch(f"+refs/heads/{self._within}:{_BRANCH}", deadline=deadline)
+        try:
+            self._git("merge-base", "--is-ancestor", commit, _BRANCH, deadline=deadline)
+        except GitFailedError:
+            raise GitopsError(f"the branch {self._within!r} has no commit {commit}") from None
+        self._git("update-ref", _FETCHED, commit, deadline=deadline)
+        return self._fetched(deadline)
+
+    def _fetch(
+        self, *refspecs: str, options: tuple[str, ...] = (), stdin: bytes = b"", deadline: Deadline
+    ) -> None:
         plainly = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-        command = [*self._options(), "fetch", *plainly, *arguments]
-        ask_remote(self._url, command, deadline=deadline, watch=self._check_size)
+        command = [*self._options(), "fetch", *plainly, *options, "--", self._remote.url.address, *refspecs]
+        self._remote.ask(command, deadline=deadline, stdin=stdin, watch=self._check_size)
         self._check_size()
 
-    def _fetched(self, deadline: Deadline) -> str:
-        return (
-            self._git("rev-parse", "--verify", f"{_FETCHED}^{{commit}}", deadline=deadline).decode().strip()
-        )
+    def _fetched(self, deadline: Deadline) -> Fetched:
+        names = (_FETCHED, f"{_FETCHED}^{{commit}}")
+        try:
+            return Fetched(*self._git("rev-parse", *names, "--", deadline=deadline).decode().split()[:2])
+        except GitFailedError:
+            raise GitFailedError(f"{self._ref} does not name a commit") from None
 
     def _git(self, *arguments: str, deadline: Deadline) -> bytes:
         return run_git([*self._options(), *arguments], deadline=deadline)
@@ -123,26 +165,3 @@ class Clone:
     def _check_size(self) -> None:
         if disk_use(self._slot.path) > MAX_CLONE_BYTES:
             raise GitopsError(f"the repository is larger than the limit of {MAX_CLONE_BYTES >> 20} MiB")
-
-
-def ask_remote(
-    url: GitUrl, arguments: list[str], *, deadline: Deadline, watch: Callable[[], None] | None = None
-) -> bytes:
-    """Run a git command that talks to `url`, with its credentials."""
-    try:
-        return run_git(
-            [*url.options(), *arguments],
-            deadline=deadline,
-            env=url.environment(),
-            launch=with_gitpython,
-            watch=watch,
-        )
-    except GitFailedError as error:
-        wants_login = error.cause.startswith(("could not read Username", "could not read Password"))
-        raise GitFailedError(
-            "the server asks for a login" if wants_login else url.redact(error.cause)
-        ) from None
-
-
-def cannot_fetch(url: GitUrl, error: GitopsError) -> GitopsError:
-    return GitopsError(f"cannot fetch {url.address}: {error.cause}", hint=error.hint)

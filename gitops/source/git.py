@@ -1,48 +1,53 @@
 """A branch, tag or commit of a remote Git repository, fetched whenever it moves."""
 
-import os
 import threading
-from dataclasses import dataclass
 
-from gitops.manifest.errors import GitopsError, did_you_mean
-from gitops.source.clone import Clone, ask_remote, cannot_fetch, check_ref_name, is_commit_id
+from gitops.manifest.errors import GitopsError
+from gitops.source.clone import Clone, Fetched
 from gitops.source.commit import CommitTree
+from gitops.source.credentials import GitCredentials
 from gitops.source.deadline import Deadline
+from gitops.source.git_ref import GitRef, Resolved, resolve
+from gitops.source.git_remote import GitRemote
 from gitops.source.git_url import GitUrl
+from gitops.source.signatures import Verification
+from gitops.source.submodules import submodule_opener
+
+__all__ = ["DEFAULT_TIMEOUT_SECONDS", "GitRef", "GitSource"]
 
 DEFAULT_TIMEOUT_SECONDS = 60.0
 
 
-@dataclass(frozen=True, kw_only=True)
-class GitRef:
-    """As in Flux, a commit wins over a tag, and a tag over a branch. With none, it is the remote's HEAD."""
-
-    branch: str | None = None
-    tag: str | None = None
-    commit: str | None = None
-
-    @property
-    def followed_branch(self) -> str:
-        return "" if self.commit or self.tag else self.branch or ""
-
-    def __post_init__(self) -> None:
-        for name in filter(None, (self.branch, self.tag)):
-            check_ref_name(name)
-        if self.commit and not is_commit_id(self.commit):
-            raise GitopsError(f"{self.commit!r} is not a full commit id")
-
-
 class GitSource:
-    """`url` is the repository's address without credentials. `timeout` bounds one whole `fetch`."""
+    """`url` is the repository's address without credentials. `timeout` bounds one whole `fetch`.
+
+    With `submodules`, each is fetched when something in it is first read. A `confined` source is a
+    tenant's: it is on a server, and has neither this process's identity nor what others have fetched.
+    """
 
     def __init__(
-        self, url: str, ref: GitRef | None = None, *, timeout: float = DEFAULT_TIMEOUT_SECONDS
+        self,
+        url: str,
+        ref: GitRef | None = None,
+        *,
+        credentials: GitCredentials | None = None,
+        verification: Verification | None = None,
+        submodules: bool = False,
+        confined: bool = False,
+        timeout: float = DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
-        self._url = GitUrl.parse(url)
-        self.url = self._url.address
+        self._remote = GitRemote(GitUrl.parse(url), credentials, confined)
+        self.url = self._remote.url.address
         self.ref = ref or GitRef()
+        if verification and verification.of_tag and not self.ref.is_tag:
+            raise GitopsError(
+                f"the verification mode {verification.mode} needs a ref that is a tag",
+                hint="use ref.tag, ref.semver or a ref.name under refs/tags/, or the mode HEAD",
+            )
+        self._verification = verification
+        self._open_submodule = submodule_opener(self._remote, timeout) if submodules else None
         self._timeout = timeout
-        self._latest: tuple[str | None, CommitTree] | None = None
+        self._latest: tuple[list[Resolved], CommitTree] | None = None
         self._lock = threading.Lock()
 
     def fetch(self) -> CommitTree:
@@ -51,47 +56,43 @@ class GitSource:
             try:
                 return self._fetch(Deadline(self._timeout))
             except GitopsError as error:
-                raise cannot_fetch(self._url, error) from None
+                raise self._remote.cannot_fetch(error) from None
 
     def _fetch(self, deadline: Deadline) -> CommitTree:
-        ref, name, commit = self._resolve(deadline)
-        if self._latest and self._latest[0] == name and self._latest[1].commit == commit:
+        answers = resolve(self.ref, self._remote, deadline)
+        if self._latest and self._latest[0] == answers:
             return self._latest[1]
-        clone = Clone(self._url, ref, timeout=self._timeout)
-        commit = clone.fetch(deadline, expected=commit)
-        tree = CommitTree(clone.objects(commit), commit, ref_name=name)
-        self._latest = (name, tree)
+        wanted = self._newest(answers, deadline)
+        branch = self.ref.branch if self.ref.commit else None
+        clone = Clone(self._remote, wanted.ref, within=branch, timeout=self._timeout)
+        fetched = clone.fetch(deadline, expected=wanted.id)
+        self._verify(clone, fetched, wanted, deadline)
+        tree = CommitTree(
+            clone.objects(fetched.commit),
+            fetched.commit,
+            ref_name=wanted.label,
+            open_submodule=self._open_submodule,
+        )
+        # If the ref moved between the two requests, the answers do not describe this tree.
+        self._latest = (answers, tree) if fetched.id == wanted.id else None
         return tree
 
-    def _resolve(self, deadline: Deadline) -> tuple[str, str | None, str]:
-        """What to fetch, what to call it, and the commit that it names."""
-        if self.ref.commit:
-            return self.ref.commit, self.ref.branch, self.ref.commit.lower()
-        if self.ref.tag:
-            return self._resolve_name("tag", "tags", self.ref.tag, deadline)
-        if self.ref.branch:
-            return self._resolve_name("branch", "heads", self.ref.branch, deadline)
-        lines = self._list_remote("--symref", "--", self.url, "HEAD", deadline=deadline)
-        answers = [value for value, ref in lines if ref == "HEAD"]
-        if not answers or not is_commit_id(answers[-1]):
-            raise GitopsError("it has no default branch", hint="name a branch, or push a first commit")
-        branch = answers[0].removeprefix("ref: refs/heads/") if len(answers) > 1 else None
-        return "HEAD", branch, answers[-1]
+    def _newest(self, answers: list[Resolved], deadline: Deadline) -> Resolved:
+        """As in Flux, the latest commit decides among tags of one version."""
+        if len(answers) == 1:
+            return answers[0]
+        scratch = Clone(self._remote, "refs/gitops/ties", timeout=self._timeout)
+        times = scratch.commit_times({answer.ref: answer.id for answer in answers}, deadline)
+        return max(answers, key=lambda answer: (times[answer.ref], answer.ref))
 
-    def _resolve_name(self, kind: str, space: str, name: str, deadline: Deadline) -> tuple[str, str, str]:
-        prefix = f"refs/{space}/"
-        lines = self._list_remote(f"--{space}", "--", self.url, deadline=deadline)
-        commits = {ref.removeprefix(prefix): commit for commit, ref in lines}
-        if name not in commits:
-            known = (other for other in commits if not other.endswith("^{}"))
-            raise GitopsError(f"it has no {kind} {name!r}", hint=did_you_mean(name, known))
-        # An annotated tag is listed twice: as itself, and with ^{} as its commit.
-        return prefix + name, name, commits.get(name + "^{}", commits[name])
-
-    def _list_remote(self, *arguments: str, deadline: Deadline) -> list[tuple[str, str]]:
-        # With no repository, git reads no settings from whichever checkout we were started in.
-        output = ask_remote(
-            self._url, [f"--git-dir={os.devnull}", "ls-remote", *arguments], deadline=deadline
-        )
-        lines = (line.partition("\t") for line in output.decode(errors="surrogateescape").split("\n") if line)
-        return [(value, ref) for value, _, ref in lines]
+    def _verify(self, clone: Clone, fetched: Fetched, wanted: Resolved, deadline: Deadline) -> None:
+        if self._verification is None:
+            return
+        objects = clone.objects(fetched.id).blobs([fetched.id, fetched.commit])
+        if self._verification.of_tag:
+            tag = wanted.ref.removeprefix("refs/tags/")
+            annotation = None if fetched.id == fetched.commit else objects[fetched.id]
+            by_version = bool(self.ref.semver and not self.ref.name)
+            self._verification.check_tag(tag, annotation, deadline, same_name=by_version)
+        if self._verification.of_commit:
+            self._verification.check_commit(fetched.commit, objects[fetched.commit], deadline)

@@ -44,6 +44,12 @@ _REPOSITORY_VARIABLES = (
     "GIT_WORK_TREE",
 )
 
+_HOST_KEY_FAULTS = {
+    "REVOKED HOST KEY": "the server's host key is revoked in known_hosts",
+    "IDENTIFICATION HAS CHANGED": "the server's host key has changed: it is not the one in known_hosts",
+}
+_UNKNOWN_HOST_KEY = "the server's host key is not in known_hosts"
+
 _running: set[Process] = set()
 
 
@@ -74,16 +80,23 @@ def run_git(
     *,
     deadline: Deadline,
     stdin: bytes = b"",
-    env: Mapping[str, str] | None = None,
+    env: Mapping[str, str | None] | None = None,
     launch: Launcher = directly,
     watch: Callable[[], None] | None = None,
+    redact: Callable[[str], str] = str,
 ) -> bytes:
-    """Git's output. `watch` is called several times a second while git runs, and raises to stop it."""
+    """Git's output. `watch` is called several times a second while git runs, and raises to stop it.
+
+    `env` adds to our environment, and None there removes a name. `redact` sees git's complaints uncut.
+    """
     if shutil.which("git") is None:
         raise GitopsError("git is not installed, or not on PATH")
-    unset = [word for name in _REPOSITORY_VARIABLES if name in os.environ for word in ("-u", name)]
+    env = env or {}
+    added = _ENVIRONMENT | {name: value for name, value in env.items() if value is not None}
+    removed = (name for name in (*_REPOSITORY_VARIABLES, *env) if name in os.environ and name not in added)
+    unset = [word for name in removed for word in ("-u", name)]
     command = [*(["env", *unset] if unset else []), "git", *arguments]
-    with _input_file(stdin) as file, launch(command, file, {**_ENVIRONMENT, **(env or {})}) as process:
+    with _input_file(stdin) as file, launch(command, file, added) as process:
         _running.add(process)
         try:
             output, complaints = _collect(process, deadline, watch)
@@ -94,7 +107,8 @@ def run_git(
     if process.returncode < 0:
         raise GitopsError(f"git was stopped by signal {-process.returncode}")
     if process.returncode:
-        raise GitFailedError(_reason(complaints) or f"git ended with status {process.returncode}")
+        reason = _reason(redact(complaints.decode(errors="replace")))
+        raise GitFailedError(reason or f"git ended with status {process.returncode}")
     return output
 
 
@@ -147,9 +161,10 @@ def _collect(process: Process, deadline: Deadline, watch: Callable[[], None] | N
     return bytes(output), bytes(complaints)
 
 
-def _reason(complaints: bytes) -> str:
+def _reason(text: str) -> str:
     """The one line that says most: git's first fatal error, or what SSH said before a vague one."""
-    text = complaints.decode(errors="replace")
+    if "Host key verification failed" in text:
+        return next((cause for sign, cause in _HOST_KEY_FAULTS.items() if sign in text), _UNKNOWN_HOST_KEY)
     lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("hint:")]
     if not lines:
         return ""

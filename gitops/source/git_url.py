@@ -12,6 +12,8 @@ _WITH_SCHEME = re.compile(r"(?P<scheme>[A-Za-z][\w+.-]*)://(?:(?P<login>[^/]*)@)
 _HOST = r"(?:\w[\w.-]*|\[[0-9A-Fa-f:.]+\])"
 _USER = r"\w[\w.+@-]*"
 _LIKE_SCP = re.compile(rf"(?:{_USER}@)?{_HOST}:(?![-:])[^@]+")
+_SERVER = re.compile(rf"(?:(?P<scheme>\w+)://)?(?:[^/]*@)?(?P<host>{_HOST})(?::(?P<port>[0-9]{{1,5}}))?")
+_PORTS = {"git": 9418, "http": 80, "https": 443, "ssh": 22}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 # The shell's printf is built in, so the secret is in no process's arguments.
@@ -45,7 +47,7 @@ class GitUrl:
         if scheme == "file" and login is None:
             return cls(f"file://{host}{path}")
         # A later @ is most likely the end of a password that holds a slash.
-        if not re.fullmatch(rf"{_HOST}(?::[0-9]+)?", host) or re.search("[@?#]", path):
+        if not re.fullmatch(rf"{_HOST}(?::[0-9]{{1,5}})?", host) or re.search("[@?#]", path):
             raise _invalid()
         if scheme in ("http", "https"):
             if not login:
@@ -59,6 +61,21 @@ class GitUrl:
     @property
     def is_local(self) -> bool:
         return self.address.startswith(("/", "file://"))
+
+    @property
+    def scheme(self) -> str:
+        return self.server[0]
+
+    @property
+    def server(self) -> tuple[str, str, int]:
+        """The scheme, host and port, however they are spelled."""
+        if self.is_local:
+            return "file", "", 0
+        parts = _SERVER.match(self.address)
+        assert parts
+        if parts["scheme"] is None:
+            return "ssh", parts["host"].lower(), _PORTS["ssh"]
+        return parts["scheme"], parts["host"].lower(), int(parts["port"] or _PORTS[parts["scheme"]])
 
     def options(self) -> list[str]:
         """Options that make git take the credentials from `environment()`, for this server alone."""

@@ -39,17 +39,19 @@ class RemoteBases:
         return self._downloads.get(url, lambda: download(url, timeout=self._download_timeout))
 
     def _checkout(self, url: "GitUrl", ref: str, submodules: bool, timeout: float) -> "CommitTree":
-        from gitops.source.clone import Clone, cannot_fetch
+        from gitops.source.clone import Clone
         from gitops.source.commit import CommitTree
         from gitops.source.deadline import Deadline
+        from gitops.source.git_remote import GitRemote
 
         def open_submodule(parent: CommitTree, path: str, commit: str) -> CommitTree:
             return self._checkout(url.submodule(parent.submodule_url(path)), commit, submodules, timeout)
 
         def fetch() -> CommitTree:
+            remote = GitRemote(url)
             try:
-                clone = Clone(url, ref, timeout=timeout)
-                commit = clone.fetch(Deadline(timeout))
+                clone = Clone(remote, ref, timeout=timeout)
+                commit = clone.fetch(Deadline(timeout)).commit
                 return CommitTree(
                     clone.objects(commit),
                     commit,
@@ -58,7 +60,7 @@ class RemoteBases:
                     open_submodule=open_submodule if submodules else None,
                 )
             except GitopsError as error:
-                raise cannot_fetch(url, error) from None
+                raise remote.cannot_fetch(error) from None
 
         return self._checkouts.get((url, ref, submodules), fetch)
 
