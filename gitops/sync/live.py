@@ -3,6 +3,7 @@
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from functools import partial
 from http import HTTPStatus
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from gitops.cluster.resources import Resource
 from gitops.cluster.wire import Metadata
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
+from gitops.sync.directives import Directives
 
 EVERYWHERE = ""
 WORTH_A_LIST = 4  # objects of one kind
@@ -32,6 +34,7 @@ class LiveObjects:
         self._locks = {kind: threading.Lock() for kind in self._namespaces}
         self._listings: dict[tuple[Resource, str], dict[Place, Metadata] | None] = {}
         self._wholes: dict[Resource, dict[Place, Body]] = {}
+        self._marked: dict[tuple[Resource, str], dict[Place, Metadata] | None] = {}
 
     def find(self, resource: Resource, target: ObjectId) -> Metadata | None:
         """As it was when its kind was first asked for. None is no proof that the object is gone."""
@@ -44,6 +47,21 @@ class LiveObjects:
             if listing is None:
                 listing = self._listing(resource, target.namespace)
         return listing.get((target.namespace, target.name)) if listing else None
+
+    def find_hands_off(self, resource: Resource, target: ObjectId) -> Metadata | None:
+        """The object if it is marked not to be applied, whoever has made it. Costs a list of its kind."""
+
+        def marked(namespace: str) -> dict[Place, Metadata]:
+            found = self.client.list_metadata(resource, namespace)
+            return {(live.namespace, live.name): live for live in found if Directives.of_live(live).hands_off}
+
+        with self._locks.setdefault((target.group, target.kind), threading.Lock()):
+            for namespace in (EVERYWHERE, target.namespace):
+                if (resource, namespace) not in self._marked:
+                    self._marked[resource, namespace] = _unless_forbidden(partial(marked, namespace))
+                if (listing := self._marked[resource, namespace]) is not None:
+                    return listing.get((target.namespace, target.name))
+        return None
 
     def find_whole(self, resource: Resource, target: ObjectId) -> Body | None:
         """As `find`, and None too where the kind has so few objects that a list would not pay."""

@@ -36,6 +36,9 @@ class Applier:
         if running and plan.errors and not plan.lacks:
             return
         pending = self._without_false_drift(plan, find_pending(plan, self._marks, earlier))
+        if not running and not self._sandbox:  # No dry run is going to show the live objects' marks.
+            for one in pending:
+                one.live = one.live or plan.target.live.find_hands_off(one.step.resource, one.step.id)
         alone = len(pending) == 1 and pending[0].live is not None
         for stage in Stage:
             if running and not alone and any(stage_of(one.step.id) is stage for one in pending):
