@@ -11,6 +11,7 @@ from gitops.sync.planning.survey import Survey
 from gitops.sync.pruning.deletion import Deleter
 from gitops.sync.pruning.prune import Pruned, Pruner
 from gitops.sync.pruning.verdicts import PruneRules
+from gitops.sync.pruning.wishes import Wishes
 from gitops.sync.report import Outcome, Report, UnitReport
 from gitops.sync.schedule import account_for_all
 from gitops.sync.state.inventory import Origin, Terms
@@ -52,8 +53,13 @@ class Conclusion:
             # With those below units that were not applied, or a dependency on one would seem missing.
             units = self._survey.units | units
         reports = account_for_all(units, walk.schedule.refusals | walk.reports)
+        if not self._scope.is_partial:
+            self._inventory.settle_on(self._scope.origin)
+        self._inventory.adopt(walk.claimed)
         pruned = self._prune(deleter, reports)
         if self._rules.writes:
+            if self._rules.vital and (pruned.held or not self._rules.vital <= self._inventory.vital):
+                self._inventory.protect(deleter.vital.objects)
             self._store(pruned, units)
         for unit_id in dict.fromkeys([*pruned.changes, *pruned.errors]):
             report = reports.setdefault(unit_id, UnitReport(str(unit_id), Outcome.REMOVED))
@@ -78,24 +84,25 @@ class Conclusion:
             if not (self._rules.writes and reports[unit].outcome is Outcome.PROGRESSING)
         }
         root = None if scope.is_partial else scope.top.id
-        origin = self._inventory.origin if scope.is_partial else None
-        rules = PruneRules(
-            self._inventory, self._survey.units, applied, root, origin or scope.origin, self._rules.prune_root
-        )
-        pruner = Pruner(
-            rules, self._survey, deleter, self._parts.targets, gate.control, deletes=self._rules.writes
-        )
+        present = self._survey.units | walk.schedule.units
+        rules = PruneRules(self._inventory, present, applied, root, self._rules.prune_root)
+        wishes = Wishes(rules, self._survey, self._parts.targets)
+        pruner = Pruner(rules, wishes, deleter, gate.control, deletes=self._rules.writes)
         # Stored first, so that a crash among the deletions does not lose what the applies have learnt.
         return pruner.prune(unclaimed, before_deleting=self._parts.store.save)
 
     def _store(self, pruned: Pruned, units: dict[UnitId, Unit]) -> None:
-        inventory = self._inventory
+        inventory, control = self._inventory, self._parts.gate.control
         for unit in units.values():
             if unit.id not in self._walk.applied and not unit.problem:
-                inventory.amend(unit.id, Terms.of(unit, suspended=self._parts.gate.is_suspended(unit)))
+                # A pause of the whole instance says nothing of what is to become of one unit.
+                suspended = unit.spec.suspend or str(unit.id) in control.suspended_units
+                inventory.amend(unit.id, Terms.of(unit, suspended=suspended))
+        inventory.confirm(pruned.amended)
         inventory.forget(pruned.forgotten)
         inventory.hold(pruned.held)
-        inventory.forget_units(present=units)
-        if pruned.complete:
-            inventory.settle_on(self._scope.origin)
+        inventory.settle_units(units.keys())
+        # After a crash during a move, an object's labels may name a unit that has no entries.
+        if inventory.objects.keys() <= self._walk.claimed:
+            inventory.forget_units(present=units)
         self._parts.store.save()

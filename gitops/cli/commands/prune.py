@@ -34,12 +34,12 @@ def command(names: tuple[str, ...], confirm: bool, release: bool, output: str, *
     if confirm and release:
         raise click.UsageError("give either --confirm or --release")
     from gitops.cluster.client import connect
-    from gitops.sync.pruning.confirmation import held_deletions
+    from gitops.sync.pruning.confirmation import held_deletions, stored_inventory
     from gitops.sync.report import Action, Change
 
     instance = instance_of(options)
     with connect(kubeconfig=options["kubeconfig"], context=options["context"]) as client:
-        held = _named(held_deletions(client, instance), names)
+        held = _named(held_deletions(stored_inventory(client, instance)), names)
         chosen = [one for one in held if (confirm or release) and (names or not one.hold.doubtful)]
         changes = _decide(client, instance, chosen, delete=confirm) if chosen else []
     undecided = set(held).difference(chosen)
@@ -57,30 +57,28 @@ def _named(held: "list[Held]", names: tuple[str, ...]) -> "list[Held]":
 
 def _decide(client: "Client", instance: "Instance", chosen: "list[Held]", *, delete: bool) -> "list[Change]":
     """At once, unless a running instance has the lock. Then it is asked to, and waited for."""
-    from gitops.sync.pruning.confirmation import carry_out, held_deletions, leave_word
+    from gitops.sync.pruning.confirmation import carry_out, fate, leave_word, stored_inventory
     from gitops.sync.report import Action, Change
     from gitops.sync.state.lock import BusyError, Lock
 
     lock, deadline, asked = Lock(client, instance), time.monotonic() + ANSWER_SECONDS, False
-    changes: list[Change] = []
-    left = set(chosen)
-    while left and time.monotonic() < deadline:
+    while True:
         try:
             with lock.held(patience=0):
-                changes = carry_out(client, instance, left, delete=delete)
-            break
+                return carry_out(client, instance, chosen, delete=delete)
         except BusyError:
             if not asked:
                 leave_word(client, instance, chosen, delete=delete)
                 asked = True
         time.sleep(POLL_SECONDS)
-        left &= set(held_deletions(client, instance))
-    done = {change.id for change in changes}
-    for one in chosen:
-        if one.address.id not in done:
-            reason = "the running instance will act on it" if one in left else "by the running instance"
-            changes.append(Change(one.address.id, Action.CONFIRMED if delete else Action.RELEASED, reason))
-    return changes
+        inventory = stored_inventory(client, instance)
+        fates = [fate(inventory, one, delete=delete) for one in chosen]
+        if all(fates) or time.monotonic() > deadline:
+            action = Action.CONFIRMED if delete else Action.RELEASED
+            return [
+                change or Change(one.address.id, action, "the running instance will act on it")
+                for one, change in zip(chosen, fates, strict=True)
+            ]
 
 
 def _print(changes: "list[Change]", output: str) -> None:

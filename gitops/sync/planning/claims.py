@@ -45,7 +45,7 @@ class Claims:
 
     def _shared_with_owner(self, step: Step, address: Address, entry: Entry) -> Step | None:
         """None when the owner no longer wants the object, which then moves."""
-        theirs = next((want for want in self._survey.wants(address) if want.unit.id == entry.unit), None)
+        theirs = self._survey.want_of(entry.unit, address)
         if theirs is None and self._survey.unknown.keys().isdisjoint(self._inventory.lineage(entry.unit)):
             return None
         shared = step._replace(payload=with_owner(step.payload, entry.unit), owner=entry.unit)

@@ -37,6 +37,7 @@ class Survey:
         self.secret_values: set[str] = set()
         self._named: dict[tuple[str, str, str], list[Want]] = defaultdict(list)
         self._hashed: dict[tuple[str, str, str], list[Want]] = defaultdict(list)
+        self._generated: dict[tuple[str, str, str], list[Want]] = defaultdict(list)
         self._inside: dict[tuple[str, ObjectId], dict[UnitId, Want]] = defaultdict(dict)
         repository = repository.fork()
         for unit, rendered, errors, _ in chain.from_iterable(walk(repository, top) for top in tops):
@@ -58,12 +59,17 @@ class Survey:
             if not namespace or want.manifest.id.namespace in ("", namespace):
                 yield want
 
-    def wants_exactly(self, unit: UnitId, address: Address) -> bool:
-        """For a unit that was applied, whose kinds are therefore real ones."""
-        return any(
-            want.unit.id == unit and want.manifest.id.group == address.id.group
-            for want in self.wants(address)
-        )
+    def want_of(self, unit: UnitId, address: Address) -> Want | None:
+        """Takes the unit's API groups at their word."""
+        wants = (want for want in self.wants(address) if want.unit.id == unit)
+        return next((want for want in wants if want.manifest.id.group == address.id.group), None)
+
+    def successors(self, address: Address) -> Iterator[Want]:
+        """The generated objects whose names differ from this one's in their hashes alone."""
+        cluster, (_, kind, namespace, name) = address
+        if (stem := without_hash(name)) != name:
+            wants = self._generated.get((cluster, kind, stem), ())
+            yield from (want for want in wants if want.manifest.id.namespace in ("", namespace))
 
     def wants_inside(self, cluster: str, container: ObjectId) -> Iterator[Want]:
         """For each unit, one of its objects in a namespace or of a kind, as `containers_of` names those."""
@@ -78,10 +84,10 @@ class Survey:
             self._named[cluster, written.kind, written.name].append(want)
             for container in containers_of(written):
                 self._inside[cluster, container].setdefault(rendered.unit.id, want)
-            if manifest in rendered.masked:
-                certain &= not has_stand_in(written)
-                if (stem := without_hash(written.name)) != written.name:
-                    self._hashed[cluster, written.kind, stem].append(want)
+            masked = manifest in rendered.masked
+            certain &= not (masked and has_stand_in(written))
+            if (stem := without_hash(written.name)) != written.name:
+                (self._hashed if masked else self._generated)[cluster, written.kind, stem].append(want)
         return certain
 
 

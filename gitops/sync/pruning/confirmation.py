@@ -15,7 +15,7 @@ from gitops.sync.reconciler import REQUESTS_AT_ONCE
 from gitops.sync.report import Action, Change
 from gitops.sync.requests import Requests
 from gitops.sync.state.control import Control, Controls
-from gitops.sync.state.inventory import Address, Hold
+from gitops.sync.state.inventory import Address, Hold, Inventory
 from gitops.sync.state.store import Store
 from gitops.sync.targets import Targets
 
@@ -26,18 +26,34 @@ class Held(NamedTuple):
     hold: Hold
 
 
-def held_deletions(client: Client, instance: Instance) -> list[Held]:
-    """As the last sync left them."""
+def stored_inventory(client: Client, instance: Instance) -> Inventory:
     store = Store(client, instance)
     store.load()
     inventory = store.inventory
     if inventory.origin is None:
         hint = "name it with --instance and -n"
         raise GitopsError(f"the instance {instance} has no state in this cluster", hint=hint)
+    return inventory
+
+
+def held_deletions(inventory: Inventory) -> list[Held]:
+    """As the last sync left them."""
     return [
         Held(address, inventory.objects[address].unit, hold)
         for address, hold in sorted(inventory.held.items())
     ]
+
+
+def fate(inventory: Inventory, one: Held, *, delete: bool) -> Change | None:
+    """What a sync has made of a hold since it was shown. None while it stands."""
+    hold = inventory.held.get(one.address)
+    if hold == one.hold:
+        return None
+    if hold:
+        return Change(one.address.id, Action.HELD, hold.reason)
+    if one.address in inventory.objects:
+        return Change(one.address.id, Action.KEPT, "a later sync has withdrawn its deletion")
+    return Change(one.address.id, Action.CONFIRMED if delete else Action.RELEASED, "by the running instance")
 
 
 def leave_word(client: Client, instance: Instance, chosen: Iterable[Held], *, delete: bool) -> None:
@@ -58,7 +74,8 @@ def carry_out(client: Client, instance: Instance, chosen: Iterable[Held], *, del
     store.load()
     inventory = store.inventory
     targets.begin(inventory)
-    addresses = [one.address for one in chosen if inventory.held.get(one.address) == one.hold]
+    fates = {one.address: fate(inventory, one, delete=delete) for one in chosen}
+    addresses = [address for address, change in fates.items() if change is None]
     changes = {address: Change(address.id, Action.RELEASED) for address in addresses}
     if delete:
         with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
@@ -75,4 +92,4 @@ def carry_out(client: Client, instance: Instance, chosen: Iterable[Held], *, del
                 changes[address] = found if isinstance(found, Change) else Change(address.id, Action.DELETED)
     inventory.forget(address for address, change in changes.items() if change.action is not Action.FAILED)
     store.save()
-    return list(changes.values())
+    return [change or changes[address] for address, change in fates.items()]

@@ -1,11 +1,14 @@
 """Deleting tracked objects, each only on proof that it is ours."""
 
 import time
-from collections.abc import Iterable, Set
+from collections.abc import Container, Iterable, Set
+from functools import partial
+from http import HTTPStatus
 from itertools import groupby
 from typing import NamedTuple
 
 from gitops.cluster.client import FIELD_MANAGER
+from gitops.cluster.errors import ApiError
 from gitops.cluster.resources import Resource
 from gitops.cluster.wire import Metadata
 from gitops.manifest.errors import GitopsError
@@ -19,6 +22,7 @@ from gitops.sync.report import Action, Change
 from gitops.sync.requests import Requests
 from gitops.sync.stages import stage_of
 from gitops.sync.state.inventory import OWN_CLUSTER, Access, Address, Inventory
+from gitops.sync.state.store import neighbours
 from gitops.sync.targets import FATAL, Target, Targets
 
 TERMINATION_POLL_SECONDS = 0.25
@@ -31,6 +35,7 @@ class Doomed(NamedTuple):
     target: Target
     resource: Resource
     body: Body
+    borrowed: bool = False  # Its unit's account has lost its rights, so `target` has the instance's.
 
 
 class Deleter:
@@ -46,14 +51,23 @@ class Deleter:
         self._targets = targets
         self._requests = requests
         self._instance = instance
-        self._vital = Vital(targets.of(Access()).client, instance, vital)
+        self._client = targets.of(Access()).client
+        self.vital = Vital(self._client, instance, vital, inventory.vital)
 
-    def target_of(self, address: Address) -> Target:
+    def target_of(self, address: Address, *, borrowed: bool = False) -> Target:
         """As the object's unit acts, so that a tenant's objects go only by the tenant's rights."""
-        access = self._inventory.units[self._inventory.objects[address].unit].access
+        access = self._inventory.access_to(address)
         if address.cluster == OWN_CLUSTER:
             access = access._replace(kubeconfig=None)
-        return self._targets.of(access)
+        return self._targets.of(access._replace(account=None) if borrowed else access)
+
+    def other_trackers(self) -> dict[str, Instance]:
+        """By UID, the neighbouring instances that have applied an object too."""
+        return {
+            entry.uid: other
+            for other, inventory in neighbours(self._client, self._instance)
+            for entry in inventory.objects.values()
+        }
 
     def inspect(self, addresses: Iterable[Address]) -> dict[Address, Doomed | Change | GitopsError | None]:
         """None stands for an object that is gone, and a `Change` says why one is not to be deleted."""
@@ -61,40 +75,60 @@ class Deleter:
         reachable = []
         for address in addresses:
             try:
-                reachable.append((address, self.target_of(address)))
+                reachable.append((address, self.target_of(address), self.target_of(address, borrowed=True)))
             except FATAL:
                 raise
             except GitopsError as error:
                 found[address] = error
-        return found | {address: seen for (address, _), seen in self._requests.each(self._inspect, reachable)}
+        return found | {
+            address: seen for (address, _, _), seen in self._requests.each(self._inspect, reachable)
+        }
 
-    def delete(self, doomed: Iterable[Doomed]) -> dict[Address, GitopsError | None]:
+    def delete(
+        self, doomed: Iterable[Doomed], awaited: Container[UnitId] = ()
+    ) -> dict[Address, GitopsError | None]:
         """Tenants' objects first, while their accounts have rights; then in the reverse of the apply."""
 
         def rank(one: Doomed) -> tuple[bool, int]:
-            unit = self._inventory.objects[one.address].unit
-            return self._inventory.units[unit].access.account is None, -stage_of(one.address.id)
+            return self._inventory.access_to(one.address) == Access(), -stage_of(one.address.id)
 
+        delete = partial(self._delete, awaited)
         results: dict[Address, GitopsError | None] = {}
         for _, group in groupby(sorted(doomed, key=rank), key=rank):
-            results |= {one.address: error for one, error in self._requests.each(self._delete, group)}
+            results |= {one.address: error for one, error in self._requests.each(delete, group)}
         return results
 
-    def _inspect(self, place: tuple[Address, Target]) -> Doomed | Change | None:
-        address, target = place
-        group, kind, namespace, name = address.id
+    def _inspect(self, place: tuple[Address, Target, Target]) -> Doomed | Change | None:
+        address, target, unrestricted = place
         if target.cluster != address.cluster:
             return Change(address.id, Action.RELEASED, f"its unit no longer targets {address.cluster}")
         with target.contained():
-            discovery = target.client.discovery
-            resource = discovery.find(self._inventory.objects[address].api_version, kind)
-            resource = resource or discovery.find_any(group, kind)
-            body = resource and target.client.get(resource, namespace, name)
-            if not resource or not body or body["metadata"].get("deletionTimestamp"):
+            try:
+                found = self._find(address, target)
+            except ApiError as error:
+                # A tenant's rights leave Git with it, while the deletion of its claims is still held.
+                if error.code != HTTPStatus.FORBIDDEN or address not in self._inventory.held:
+                    raise
+                found = self._find(address, unrestricted)
+                found = found and found._replace(borrowed=True)
+            if not found or found.body["metadata"].get("deletionTimestamp"):
                 return None
-            if reason := self._reason_to_spare(address, body):
+            if reason := self._reason_to_spare(address, found.body):
                 return Change(address.id, Action.RELEASED, reason)
-        return Doomed(address, target, resource, body)
+        return found
+
+    def _find(self, address: Address, target: Target) -> Doomed | None:
+        (group, kind, namespace, name), discovery = address.id, target.client.discovery
+        known = discovery.find(self._inventory.objects[address].api_version, kind)
+        if known and (body := target.client.get(known, namespace, name)):
+            return Doomed(address, target, known, body)
+        # A version that is no longer served answers 404 too.
+        if known and "." in group:
+            discovery.forget(known)
+        other = discovery.find_any(group, kind)
+        if other and other != known and (body := target.client.get(other, namespace, name)):
+            return Doomed(address, target, other, body)
+        return None
 
     def _reason_to_spare(self, address: Address, body: Body) -> str | None:
         live, entry = metadata_of(body), self._inventory.objects[address]
@@ -109,15 +143,16 @@ class Deleter:
             return "the live object is marked not to be pruned"
         if is_unit(body):
             return "Flux would prune all that this Kustomization has applied"
-        return "this instance needs it to run" if self._vital.includes(address, body) else None
+        return "this instance needs it to run" if self.vital.includes(address, body) else None
 
-    def _delete(self, doomed: Doomed) -> None:
-        address, target, resource, body = doomed
-        terms = self._inventory.units[self._inventory.objects[address].unit].terms
+    def _delete(self, awaited: Container[UnitId], doomed: Doomed) -> None:
+        address, target, resource, body, _ = doomed
+        unit = self._inventory.objects[address].unit
+        terms = self._inventory.units[unit].terms
         live, deadline = metadata_of(body), time.monotonic() + terms.timeout
         with target.contained():
             target.client.delete(resource, live)
-            while terms.when_removed == "wait" and time.monotonic() < deadline:
+            while unit in awaited and terms.when_removed == "wait" and time.monotonic() < deadline:
                 left = target.client.get(resource, live.namespace, live.name)
                 if left is None or left["metadata"]["uid"] != live.uid:
                     break

@@ -1,24 +1,28 @@
 """The last step of a sync: what has left Git, judged against all that is still wanted."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import msgspec
+
 from gitops.cluster.resources import defined_by
 from gitops.diff.objects import Pair
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.objects import Body, ObjectId
-from gitops.render.unit import Unit, UnitId
-from gitops.sync.planning.survey import Survey
+from gitops.manifest.objects import ObjectId
+from gitops.render.unit import UnitId
+from gitops.sync.directives import Directives
+from gitops.sync.instance import Instance
+from gitops.sync.planning.survey import Want
 from gitops.sync.pruning.deletion import Deleter, Doomed
 from gitops.sync.pruning.verdicts import PruneRules, Verdict
+from gitops.sync.pruning.wishes import Wishes
 from gitops.sync.report import Action, Change
 from gitops.sync.stages import CASCADES, CRD, NAMESPACE, containers_of, kind_id, kind_of
 from gitops.sync.state.control import Control
-from gitops.sync.state.inventory import Access, Address, Hold
-from gitops.sync.targets import Targets
+from gitops.sync.state.inventory import OWN_CLUSTER, Address, Entry, Hold, deletion_of
 
 
 @dataclass
@@ -27,97 +31,89 @@ class Pruned:
     errors: dict[UnitId, list[GitopsError]] = field(default_factory=lambda: defaultdict(list))
     held: dict[Address, Hold] = field(default_factory=dict)
     forgotten: list[Address] = field(default_factory=list)
-    # Whether every tracked object is wanted by the repository as it is now, or has been dealt with.
-    complete: bool = True
+    amended: dict[Address, Entry] = field(default_factory=dict)
 
 
 class Pruner:
     """Serves one sync, and changes no inventory. Without `deletes`, it says what it would do."""
 
     def __init__(
-        self,
-        rules: PruneRules,
-        survey: Survey,
-        deleter: Deleter,
-        targets: Targets,
-        control: Control,
-        *,
-        deletes: bool,
+        self, rules: PruneRules, wishes: Wishes, deleter: Deleter, control: Control, *, deletes: bool
     ) -> None:
-        self._rules, self._survey, self._deleter, self._targets = rules, survey, deleter, targets
+        self._rules, self._wishes, self._deleter, self._control = rules, wishes, deleter, control
         self._inventory = rules.inventory
-        self._control = control
         self._deletes = deletes
         self._result = Pruned()
-        self._verdicts: dict[Address, Verdict] = {}
-        self._rights: dict[tuple[Access, Address], bool] = {}
+        self._verdicts: dict[Address, Verdict] = {}  # of those that are to be deleted, now or when confirmed
+        self._spared: dict[Address, Change] = {}
+        self._heirs: dict[UnitId, UnitId] = {}
+        self._empty_newcomer = rules.empty_newcomer()
 
     def prune(self, unclaimed: Iterable[Address], before_deleting: Callable[[], None]) -> Pruned:
         """`unclaimed` are the tracked objects that no unit has applied in this sync."""
-        for address in unclaimed:
+        for address in [address for address in unclaimed if not self._is_wanted(address)]:
             self._judge(address)
-        doomed = []
+        self._hold_all_if_foreign()
+        found = []
         to_inspect = [address for address in self._verdicts if not self._is_still_held(address)]
         for address, seen in self._deleter.inspect(to_inspect).items():
             if isinstance(seen, GitopsError):
                 self._fail(address, seen)
             elif isinstance(seen, Doomed):
-                doomed += [seen] if self._is_due(seen) else []
+                found.append(seen)
+            elif seen:
+                self._spared[address] = seen
             else:
-                self._note(address, seen, forget=True)
+                self._note(address, None, forget=True)
+        doomed = self._without_needed_kubeconfigs([one for one in found if self._is_due(one)])
+        for address, change in self._spared.items():
+            self._note(address, change, forget=change.action is Action.RELEASED)
         if doomed and self._deletes:
             before_deleting()
-        errors = self._deleter.delete(doomed) if self._deletes else {}
-        for address, _, _, body in doomed:
-            if error := errors.get(address):
-                self._fail(address, error)
-            else:
-                pair = Pair(address.id, str(self._inventory.objects[address].unit), body, None)
-                change = Change(address.id, Action.DELETED, pair=None if self._deletes else pair)
-                self._note(address, change, forget=True)
+        self._delete(doomed)
         return self._result
+
+    def _is_wanted(self, address: Address) -> bool:
+        if want := self._wishes.keeping(address):
+            self._follow(address, want)
+        return want is not None
+
+    def _follow(self, address: Address, want: Want) -> None:
+        """Git's last word on deleting an object counts, also where it could not be applied."""
+        entry = self._inventory.objects[address]
+        deletion = deletion_of(Directives.of(want.manifest.body), address.id)
+        if deletion != entry.deletion and (want.unit.id == entry.unit or deletion == "never"):
+            self._result.amended[address] = msgspec.structs.replace(entry, deletion=deletion)
+        if entry.unit not in self._rules.present and want.unit.id not in self._rules.applied:
+            self._heirs[entry.unit] = want.unit.id
 
     def _judge(self, address: Address) -> None:
         entry = self._inventory.objects[address]
-        wanters = (want.unit for want in self._survey.wants(address))
-        if self._any_counts((unit for unit in wanters if not self._has_disowned(unit, address)), address):
-            return
-        doubt = self._any_counts(self._survey.unknown.values(), address)
-        verdict = self._rules.judge(address, entry, doubt)
+        verdict = self._rules.judge(address, entry, self._wishes.doubt(address))
         if verdict is None:
-            self._result.complete = False
-        elif verdict.action in (Action.KEPT, Action.RELEASED):
-            self._note(address, Change(address.id, *verdict[:2]), forget=verdict.action is Action.RELEASED)
-        else:
-            self._verdicts[address] = verdict
+            return
+        if verdict.action in (Action.KEPT, Action.RELEASED):
+            self._spared[address] = Change(address.id, verdict.action, verdict.reason)
+            return
+        late = self._heirs.get(entry.unit) or self._wishes.late_successor(address)
+        if late and not verdict.doubtful:
+            verdict = Verdict(Action.HELD, f"it may be in use until unit {late} is applied", True)
+        if (
+            verdict.action is Action.DELETED
+            and self._empty_newcomer
+            and entry.unit not in self._rules.present
+        ):
+            verdict = Verdict(Action.HELD, f"the build of the new unit {self._empty_newcomer} is empty")
+        self._verdicts[address] = verdict
 
-    def _has_disowned(self, unit: Unit, address: Address) -> bool:
-        return unit.id in self._rules.applied and not self._survey.wants_exactly(unit.id, address)
-
-    def _any_counts(self, units: Iterable[Unit], address: Address) -> UnitId | None:
-        """The first unit whose wish keeps the object. A tenant's keeps only what it could write itself."""
-        owner = self._inventory.objects[address].unit
-        account = self._inventory.units[owner].access.account
-        return next(
-            (unit.id for unit in units if unit.account in (None, account) or self._may_write(unit, address)),
-            None,
-        )
-
-    def _may_write(self, unit: Unit, address: Address) -> bool:
-        group, kind, namespace, name = address.id
-        try:
-            access = Access.of(unit)
-            if (access, address) not in self._rights:
-                target = self._targets.of(access)
-                resource = target.client.discovery.find_any(group, kind)
-                self._rights[access, address] = (
-                    target.cluster == address.cluster
-                    and resource is not None
-                    and target.client.can("patch", resource, namespace, name)
-                )
-            return self._rights[access, address]
-        except GitopsError:
-            return True  # Deleting needs proof.
+    def _hold_all_if_foreign(self) -> None:
+        """Until a person has decided on what another origin left, this one may be a mistake."""
+        if foreign := self._verdicts.keys() & self._inventory.foreign.keys():
+            held = Verdict(
+                Action.HELD, f"the instance was synced from {self._inventory.foreign[min(foreign)]}"
+            )
+            for address, verdict in self._verdicts.items():
+                self._verdicts[address] = held if verdict.action is Action.DELETED else verdict
 
     def _is_still_held(self, address: Address) -> bool:
         """Saves reading a held object at every sync, where the list of its kind shows that it is there."""
@@ -132,49 +128,98 @@ class Pruner:
                 self._inventory.objects[address].api_version, address.id.kind
             )
             live = resource and target.live.find(resource, address.id)
-            if live and live.uid == hold.uid:
+            if live and live.uid == hold.uid and hold.uid not in self._uids_in_use:
                 self._hold(address, hold.uid, verdict)
                 return True
         return False
 
     def _is_due(self, doomed: Doomed) -> bool:
         address, uid = doomed.address, doomed.body["metadata"]["uid"]
-        verdict, shown = self._verdicts[address], self._inventory.held.get(address)
+        container = _as_container(doomed)
         if uid in self._control.released:
             self._note(address, Change(address.id, Action.RELEASED, "as was asked"), forget=True)
-        elif occupant := self._occupant(address, doomed.body):
+        elif uid in self._uids_in_use:
+            self._note(address, None, forget=True)  # It is one object, reached by two addresses.
+        elif container and (occupant := self._occupant(container)):
             self._note(address, Change(address.id, Action.KEPT, f"deleting it would delete {occupant}"))
-        elif verdict.action is Action.DELETED or (
-            # A confirmation does not cover a doubt that has arisen since.
-            uid in self._control.confirmed and shown and shown.doubtful >= verdict.doubtful
-        ):
-            return True
         else:
+            verdict, shown = self._final_verdict(doomed, container), self._inventory.held.get(address)
+            # A confirmation does not cover a doubt that has arisen since.
+            confirmed = uid in self._control.confirmed and shown and shown.doubtful >= verdict.doubtful
+            if verdict.action is Action.DELETED or confirmed:
+                return True
             self._hold(address, uid, verdict)
         return False
 
-    def _occupant(self, address: Address, body: Body) -> ObjectId | None:
+    def _final_verdict(self, doomed: Doomed, container: Address | None) -> Verdict:
+        """With what only the live object, and the other verdicts, can tell."""
+        verdict = self._verdicts[doomed.address]
+        contents = self._contents.get(container, []) if container else []
+        doubts = (one for one in contents if one in self._verdicts and self._verdicts[one].doubtful)
+        if not verdict.doubtful and (doubt := next(doubts, None)):
+            return Verdict(Action.HELD, f"it holds {doubt.id}, which a unit may still want", True)
+        if verdict.action is not Action.DELETED:
+            return verdict
+        if spared := [one for one in contents if one in self._spared]:
+            # They stay tracked, or the next sync would not know of them.
+            self._spared |= {one: self._spared[one]._replace(action=Action.KEPT) for one in spared}
+            return Verdict(Action.HELD, f"it holds {spared[0].id}, which is not to be pruned")
+        if doomed.borrowed:
+            return Verdict(Action.HELD, "its unit's service account has no rights to it any more")
+        if other := self._other_trackers.get(doomed.body["metadata"]["uid"]):
+            return Verdict(Action.HELD, f"the instance {other} has applied it too")
+        return verdict
+
+    def _occupant(self, container: Address) -> ObjectId | None:
         """An object that is to stay, and would go with this Namespace or CRD."""
-        if kind_of(address.id) == NAMESPACE:
-            container = address.id
-        elif kind_of(address.id) == CRD and (kinds := defined_by(body)):
-            container = kind_id(body["spec"]["group"], kinds[0].kind)
-        else:
-            return None
-        for unit, manifest in self._survey.wants_inside(address.cluster, container):
-            if unit.account is None or self._may_write(unit, Address(address.cluster, manifest.id)):
-                return manifest.id
-        return self._staying.get(Address(address.cluster, container))
+        staying = (one.id for one in self._contents.get(container, ()) if not self._is_leaving(one))
+        return self._wishes.inside(container) or next(staying, None)
+
+    def _is_leaving(self, address: Address) -> bool:
+        return address in self._verdicts or address in self._released
 
     @cached_property
-    def _staying(self) -> dict[Address, ObjectId]:
-        """For each namespace and kind, a tracked object in it that is not on its way out."""
-        leaving: Set[Address] = {*self._verdicts, *self._result.forgotten}
+    def _released(self) -> set[Address]:
+        return {address for address, change in self._spared.items() if change.action is Action.RELEASED}
+
+    @cached_property
+    def _contents(self) -> dict[Address, list[Address]]:
+        """The tracked objects of each namespace and kind."""
+        contents = defaultdict(list)
+        for address in self._inventory.objects:
+            for container in containers_of(address.id):
+                contents[Address(address.cluster, container)].append(address)
+        return contents
+
+    @cached_property
+    def _uids_in_use(self) -> set[str]:
         return {
-            Address(address.cluster, container): address.id
-            for address in self._inventory.objects.keys() - leaving
-            for container in containers_of(address.id)
+            entry.uid for address, entry in self._inventory.objects.items() if address not in self._verdicts
         }
+
+    @cached_property
+    def _other_trackers(self) -> dict[str, Instance]:
+        return self._deleter.other_trackers()
+
+    def _without_needed_kubeconfigs(self, doomed: list[Doomed]) -> list[Doomed]:
+        """Without its kubeconfig, what is left in another cluster could never be deleted."""
+        left = self._verdicts.keys() - {one.address for one in doomed} - set(self._result.forgotten)
+        sources = (self._inventory.access_to(address).kubeconfig for address in left - self._spared.keys())
+        needed = {Address(OWN_CLUSTER, ObjectId("", "Secret", *source[:2])) for source in sources if source}
+        for address in needed.intersection(one.address for one in doomed):
+            self._note(address, Change(address.id, Action.KEPT, "objects in its cluster await deletion"))
+        return [one for one in doomed if one.address not in needed]
+
+    def _delete(self, doomed: list[Doomed]) -> None:
+        removed = self._inventory.units.keys() - self._rules.present.keys()
+        errors = self._deleter.delete(doomed, awaited=removed) if self._deletes else {}
+        for address, _, _, body, _ in doomed:
+            if error := errors.get(address):
+                self._fail(address, error)
+            else:
+                pair = Pair(address.id, str(self._inventory.objects[address].unit), body, None)
+                change = Change(address.id, Action.DELETED, pair=None if self._deletes else pair)
+                self._note(address, change, forget=True)
 
     def _hold(self, address: Address, uid: str, verdict: Verdict) -> None:
         self._result.held[address] = Hold(uid, verdict.reason, verdict.doubtful)
@@ -186,13 +231,20 @@ class Pruner:
         failure = GitopsError(f"cannot be pruned: {error.cause}", subject=str(address.id))
         self._result.errors[self._inventory.objects[address].unit].append(failure)
         self._note(address, Change(address.id, Action.FAILED))
-        if address in self._inventory.held:
-            self._result.held[address] = self._inventory.held[address]
+        if hold := self._inventory.held.get(address):
+            verdict = self._verdicts[address]
+            self._result.held[address] = Hold(hold.uid, verdict.reason, True) if verdict.doubtful else hold
 
     def _note(self, address: Address, change: Change | None, *, forget: bool = False) -> None:
         if change:
             self._result.changes[self._inventory.objects[address].unit].append(change)
         if forget:
             self._result.forgotten.append(address)
-        else:
-            self._result.complete = False
+
+
+def _as_container(doomed: Doomed) -> Address | None:
+    """A Namespace or a CRD, as `containers_of` names it."""
+    address, body = doomed.address, doomed.body
+    if kind_of(address.id) == CRD and (kinds := defined_by(body)):
+        return Address(address.cluster, kind_id(body["spec"]["group"], kinds[0].kind))
+    return address if kind_of(address.id) == NAMESPACE else None

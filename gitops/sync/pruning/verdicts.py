@@ -7,7 +7,7 @@ from gitops.render.unit import Unit, UnitId
 from gitops.sync.directives import Directives
 from gitops.sync.report import Action
 from gitops.sync.stages import CASCADES, kind_of
-from gitops.sync.state.inventory import Address, Entry, Inventory, Origin
+from gitops.sync.state.inventory import Address, Entry, Inventory
 
 
 class Verdict(NamedTuple):
@@ -30,12 +30,17 @@ class PruneRules(NamedTuple):
     present: Mapping[UnitId, Unit]
     applied: Mapping[UnitId, Applied]
     root: UnitId | None
-    origin: Origin
     prune_root: bool
 
     def in_charge(self, entry: Entry) -> UnitId | None:
         """The entry's unit, or the nearest one above it that is still in Git."""
         return next((unit for unit in self.inventory.lineage(entry.unit) if unit in self.present), self.root)
+
+    def empty_newcomer(self) -> UnitId | None:
+        """A new unit that builds nothing, which may be a renamed one with the wrong path."""
+        records = self.inventory.units
+        empty = (unit for unit, standing in self.applied.items() if standing.empty)
+        return next((unit for unit in empty if unit not in records or records[unit].newcomer), None)
 
     def judge(self, address: Address, entry: Entry, doubt: UnitId | None) -> Verdict | None:
         """None when this sync cannot decide. `doubt` cannot be rendered, and might want the object."""
@@ -50,7 +55,7 @@ class PruneRules(NamedTuple):
             return None if doubt else Verdict(Action.RELEASED, reason)
         if doubt:
             return Verdict(Action.HELD, f"unit {doubt} cannot be rendered, and it may have moved there", True)
-        if (earlier := self.inventory.origin) and not self.origin.continues(earlier):
+        if earlier := self.inventory.foreign.get(address):
             return Verdict(Action.HELD, f"it was applied from {earlier}")
         if entry.deletion == "allowed" or (
             unit.manifest and Directives.of(unit.manifest.body).allows_deleting(address.id)

@@ -15,6 +15,8 @@ from gitops.sync.state.inventory import OWN_CLUSTER, Address
 PART_OF = "sync.gitops/part-of"
 
 _STATE_PREFIXES = tuple(f"gitops-{part}." for part in ("state", "part", "key", "status", "control", "lock"))
+_ACCOUNT = ("", "ServiceAccount")
+_PREFIX = "system:serviceaccount:"
 _BINDINGS = (
     Resource(f"{RBAC}/v1", "ClusterRoleBinding", "clusterrolebindings", namespaced=False),
     Resource(f"{RBAC}/v1", "RoleBinding", "rolebindings", namespaced=True),
@@ -22,46 +24,56 @@ _BINDINGS = (
 
 
 class Vital:
-    def __init__(self, client: Client, instance: Instance, named: Set[ObjectId] = frozenset()) -> None:
+    def __init__(
+        self, client: Client, instance: Instance, named: Set[ObjectId], recorded: Set[ObjectId]
+    ) -> None:
         self._client = client
         self._instance = instance
         self._named = named
+        self._recorded = recorded
+
+    @cached_property
+    def objects(self) -> frozenset[ObjectId]:
+        """For the state to keep, so that a person's command spares what the running instance needs."""
+        own = (
+            {ObjectId(*_ACCOUNT, *self._user.split(":", 3)[2:])} if self._user.startswith(_PREFIX) else set()
+        )
+        return frozenset({*(self._named or self._recorded), *own})
 
     def includes(self, address: Address, live: Body) -> bool:
         target = address.id
         if address.cluster != OWN_CLUSTER:
             return False
         if (
-            target in self._named
+            target in self.objects
             or mapping_at(live, "metadata", "labels").get(PART_OF) == self._instance.name
         ):
             return True
         if target.namespace == self._instance.namespace and target.name.startswith(_STATE_PREFIXES):
             return True
+        if target == ("", "ConfigMap", self._instance.namespace, self._instance.name):
+            return "config.yaml" in mapping_at(live, "data")
         if kind_of(target) == NAMESPACE:
-            homes = {self._instance.namespace, self._account[0], *(one.namespace for one in self._named)}
-            return target.name in homes
+            return target.name in {self._instance.namespace, *(one.namespace for one in self.objects)}
         if target.group == RBAC:
             return self._binds_us(live) or (target.kind.endswith("Role") and self._is_our_role(target))
-        if kind_of(target) == ("", "ServiceAccount"):
-            return target[2:] == self._account
         pod = mapping_at(live, "spec", "template", "spec")
-        return bool(pod) and (target.namespace, pod.get("serviceAccountName")) == self._account
+        return bool(pod) and self._is_our_account(
+            target.namespace, pod.get("serviceAccountName") or "default"
+        )
 
     @cached_property
     def _user(self) -> str:
         return self._client.whoami()
 
-    @property
-    def _account(self) -> tuple[str, ...]:
-        is_account = self._user.startswith("system:serviceaccount:")
-        return tuple(self._user.split(":")[2:]) if is_account else ("", "")
+    def _is_our_account(self, namespace: str, name: object) -> bool:
+        return ObjectId(*_ACCOUNT, namespace, str(name)) in self.objects
 
     def _binds_us(self, binding: Body) -> bool:
         def is_us(subject: dict[str, Any]) -> bool:
             namespace = subject.get("namespace") or binding["metadata"].get("namespace")
             if subject["kind"] == "ServiceAccount":
-                return (namespace, subject["name"]) == self._account
+                return self._is_our_account(namespace, subject["name"])
             return bool(subject["kind"] == "User" and subject["name"] == self._user)
 
         return any(map(is_us, binding.get("subjects") or ()))

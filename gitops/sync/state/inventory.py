@@ -3,7 +3,7 @@
 import gzip
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Literal, NamedTuple, Self
 
 import msgspec
@@ -12,9 +12,12 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.render.unit import Account, Unit, UnitId
 from gitops.sync.directives import Directives
+from gitops.sync.stages import CRD, NAMESPACE, kind_of
 
 FORMAT_VERSION = 1
 OWN_CLUSTER = ""
+
+Deletion = Literal["", "allowed", "never"]
 
 
 class Address(NamedTuple):
@@ -27,11 +30,17 @@ class Entry(msgspec.Struct, array_like=True, frozen=True, gc=False):
 
     unit: UnitId
     api_version: str
-    deletion: Literal["", "allowed", "never"] = ""  # as the object's annotations in Git said
+    deletion: Deletion = ""  # as the object's annotations in Git said
     uid: str = ""
     digest: bytes = b""  # of what was sent
     fingerprint: bytes = b""  # of what the server made of it
     secret: bool = False  # It holds a secret's value, which a later diff may no longer know as one.
+
+
+def deletion_of(directives: Directives, target: ObjectId) -> Deletion:
+    if directives.never_pruned:
+        return "never"
+    return "allowed" if directives.annotations and directives.allows_deleting(target) else ""
 
 
 class Hold(NamedTuple):
@@ -101,6 +110,8 @@ class UnitRecord(msgspec.Struct, frozen=True):
     terms: Terms = Terms()
     access: Access = Access()
     revision: str = ""  # the last one that was applied in full
+    completed: bool = False  # It has been applied in full; a folder has no revision to show that.
+    newcomer: bool = True  # It may be the new name of a unit that has left Git.
 
 
 class _Stored(msgspec.Struct):
@@ -108,52 +119,98 @@ class _Stored(msgspec.Struct):
     units: list[tuple[UnitId, UnitRecord]]
     objects: dict[str, list[tuple[ObjectId, Entry]]]  # by cluster
     held: list[tuple[Address, Hold]]
+    foreign: list[tuple[Address, Origin]]
+    vital: frozenset[ObjectId]
 
 
 class Inventory:
     """Each object has one unit. `dirty` says that it differs from what is stored."""
 
     def __init__(self) -> None:
-        self.origin: Origin | None = None  # that the entries came from
+        self.origin: Origin | None = None  # of the last sync
+        self.foreign: dict[Address, Origin] = {}  # the objects that were last applied from another one
+        self.vital: frozenset[ObjectId] = frozenset()  # what the instance was last seen to run on
         self.units: dict[UnitId, UnitRecord] = {}
         self.objects: dict[Address, Entry] = {}
         self.held: dict[Address, Hold] = {}
         self.dirty = False
 
     def settle_on(self, origin: Origin) -> None:
-        self.dirty |= origin != self.origin
+        """What was applied from another origin stays marked with that one, until it is adopted."""
+        earlier = self.origin
+        if earlier and origin.continues(earlier):
+            origin = origin._replace(branch=origin.branch or earlier.branch)
+        elif earlier:
+            marks = dict.fromkeys(self.objects, earlier) | self.foreign
+            self.foreign = {address: mark for address, mark in marks.items() if not origin.continues(mark)}
+        self.dirty |= origin != earlier
         self.origin = origin
+
+    def adopt(self, applied: Set[Address]) -> None:
+        for address in self.foreign.keys() & applied:
+            del self.foreign[address]
+            self.dirty = True
+
+    def protect(self, vital: frozenset[ObjectId]) -> None:
+        self.dirty |= vital != self.vital
+        self.vital = vital
 
     def intend(self, unit: Unit, access: Access, intents: Mapping[Address, Entry]) -> bool:
         """Note what is about to be applied. True when that must be stored first."""
         known = self.units.get(unit.id)
-        record = UnitRecord(Terms.of(unit, suspended=False), access, known.revision if known else "")
+        record = msgspec.structs.replace(
+            known or UnitRecord(), terms=Terms.of(unit, suspended=False), access=access
+        )
         self._note(unit.id, record)
         untracked = known is None or known.access != access
+        added = []
         for address, intent in intents.items():
             entry = self.objects.get(address)
+            added += [] if entry else [address]
             if entry is None or (entry.unit != intent.unit and not entry.uid and access.account is None):
                 self.confirm({address: intent})
                 untracked = True
             elif entry.unit == unit.id and entry.deletion != intent.deletion:
                 self.confirm({address: msgspec.structs.replace(entry, deletion=intent.deletion)})
             # A deletion that was shown must not be confirmed once the object is in use again.
-            if address in self.held and access.account is None:
+            if address in self.held and access.account in (None, self.access_to(address).account):
                 del self.held[address]
                 self.dirty = untracked = True
+        if added and self.held:
+            self._withdraw_holds_around(added)
         return untracked
+
+    def access_to(self, address: Address) -> Access:
+        return self.units[self.objects[address].unit].access
+
+    def _withdraw_holds_around(self, added: list[Address]) -> None:
+        """Nor must that of a Namespace or a CRD which may get new content. The sync's end judges it anew."""
+        namespaces, groups = {one.id.namespace for one in added}, {one.id.group for one in added}
+        self.held = {
+            address: hold
+            for address, hold in self.held.items()
+            if not (kind_of(address.id) == NAMESPACE and address.id.name in namespaces)
+            and not (kind_of(address.id) == CRD and address.id.name.partition(".")[2] in groups)
+        }
 
     def confirm(self, entries: Mapping[Address, Entry]) -> None:
         self.dirty |= bool(entries)
         self.objects.update(entries)
 
     def complete(self, unit: UnitId, revision: str) -> None:
-        self._note(unit, msgspec.structs.replace(self.units[unit], revision=revision))
+        self._note(unit, msgspec.structs.replace(self.units[unit], revision=revision, completed=True))
 
     def amend(self, unit: UnitId, terms: Terms) -> None:
         """A unit that was not applied can still have changed its mind about being deleted."""
         if unit in self.units:
             self._note(unit, msgspec.structs.replace(self.units[unit], terms=terms))
+
+    def settle_units(self, present: Set[UnitId]) -> None:
+        """Once no removed unit has an object left, none of the others can be its heir."""
+        newcomers = [unit for unit, record in self.units.items() if record.newcomer]
+        if newcomers and all(entry.unit in present for entry in self.objects.values()):
+            for unit in newcomers:
+                self._note(unit, msgspec.structs.replace(self.units[unit], newcomer=False))
 
     def hold(self, held: dict[Address, Hold]) -> None:
         self.dirty |= held != self.held
@@ -162,6 +219,7 @@ class Inventory:
     def forget(self, addresses: Iterable[Address]) -> None:
         for address in addresses:
             self.held.pop(address, None)
+            self.foreign.pop(address, None)
             self.dirty |= self.objects.pop(address, None) is not None
 
     def forget_units(self, *, present: Iterable[UnitId]) -> None:
@@ -188,7 +246,8 @@ class Inventory:
         objects = defaultdict(list)
         for (cluster, target), entry in self.objects.items():
             objects[cluster].append((target, entry))
-        stored = _Stored(self.origin, list(self.units.items()), objects, list(self.held.items()))
+        units, held, foreign = list(self.units.items()), list(self.held.items()), list(self.foreign.items())
+        stored = _Stored(self.origin, units, objects, held, foreign, self.vital)
         # Most of the bytes are hashes, on which a higher level would only spend time.
         return gzip.compress(msgspec.json.encode(stored), compresslevel=1, mtime=0)
 
@@ -199,11 +258,8 @@ class Inventory:
         except (OSError, EOFError, zlib.error, msgspec.DecodeError, UnicodeDecodeError):
             raise GitopsError("its content is damaged") from None
         inventory = cls()
-        inventory.origin, inventory.units, inventory.held = (
-            stored.origin,
-            dict(stored.units),
-            dict(stored.held),
-        )
+        inventory.origin, inventory.units, inventory.vital = stored.origin, dict(stored.units), stored.vital
+        inventory.held, inventory.foreign = dict(stored.held), dict(stored.foreign)
         inventory.objects = {
             Address(cluster, target): entry
             for cluster, entries in stored.objects.items()

@@ -6,12 +6,13 @@ it and never changed, so replacing the head switches from one whole inventory to
 
 import base64
 import secrets
+from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
 
 from gitops.cluster.client import Client
-from gitops.cluster.errors import ApiError
+from gitops.cluster.errors import ApiError, UnreachableError
 from gitops.cluster.resources import CONFIG_MAPS, SECRETS
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
@@ -54,7 +55,14 @@ class Store:
             self._head, self._resource_version, self.inventory = _Head(0, "", 0), "", Inventory()
             self._marks = None
         elif body["metadata"]["resourceVersion"] != self._resource_version or self.inventory.dirty:
-            self._head, self.inventory = self._read(body)
+            try:
+                self._head, self.inventory = self._read(body)
+            except GitopsError:
+                # A reader without the lock can lose the parts to a write that has replaced them.
+                if self._records.get(CONFIG_MAPS, self._name) == body:
+                    raise
+                self.load()
+                return
             self._resource_version = body["metadata"]["resourceVersion"]
             self._marks = None
 
@@ -153,3 +161,21 @@ class Store:
 
     def _part_name(self, head: _Head, index: int) -> str:
         return f"{self._instance.object_name('part')}.{head.write}-{index}"
+
+
+def neighbours(client: Client, instance: Instance) -> Iterator[tuple[Instance, Inventory]]:
+    """The other instances that keep their state in the same namespace, as far as it can be read."""
+    others = f"{STATE_LABEL},{STATE_LABEL}!={instance.name}"
+    heads = []
+    with suppress(ApiError):
+        heads = list(client.list_metadata(CONFIG_MAPS, instance.namespace, labels=others))
+    for head in heads:
+        try:
+            other = Instance(instance.namespace, (head.labels or {})[STATE_LABEL])
+            store = Store(client, other)
+            store.load()
+        except UnreachableError:
+            raise
+        except GitopsError:
+            continue
+        yield other, store.inventory
