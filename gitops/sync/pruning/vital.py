@@ -25,7 +25,11 @@ _BINDINGS = (
 
 class Vital:
     def __init__(
-        self, client: Client, instance: Instance, named: Set[ObjectId], recorded: Set[ObjectId]
+        self,
+        client: Client,
+        instance: Instance,
+        named: Set[ObjectId] = frozenset(),
+        recorded: Set[ObjectId] = frozenset(),
     ) -> None:
         self._client = client
         self._instance = instance
