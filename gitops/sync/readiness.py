@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -99,14 +99,17 @@ class Readiness:
         unit = plan.rendered.unit
         checks = _checks(plan) if unit.spec.wait or unit.spec.health_checks else []
         checks = [check for check in checks if not check.is_read_by_us]
-        if not checks or any(change.action in WRITES and not change.drift for change in plan.changes):
+        if any(change.action in WRITES and not change.drift for change in plan.changes):
+            for renewed in self._since.keys() & {unit.id, *unit.ancestors}:
+                self._since[renewed] = time.monotonic()
+        if not checks:
             self._since.pop(unit.id, None)
-        if checks:
-            self._since.setdefault(unit.id, time.monotonic())
-            self._watched[unit.id] = unit, checks
-            self._pause = FIRST_PAUSE_SECONDS
-            self._due_at = min(self._due_at, time.monotonic() + FIRST_PAUSE_SECONDS / 4)
-        return bool(checks)
+            return False
+        self._since.setdefault(unit.id, time.monotonic())
+        self._watched[unit.id] = unit, checks
+        self._pause = FIRST_PAUSE_SECONDS
+        self._due_at = min(self._due_at, time.monotonic() + FIRST_PAUSE_SECONDS / 4)
+        return True
 
     def look(self, *, idle: bool, last: bool) -> list[Finding]:
         """The units whose wait has ended. `idle` says that no unit is being applied, or about to be.
@@ -117,11 +120,14 @@ class Readiness:
         watched = list(self._watched.values())
         for _, checks in watched:
             checks[:] = [check for check in checks if check.health.state is not State.CURRENT]
-        findings = [finding for unit, checks in watched if (finding := self._verdict(unit, checks))]
-        if not findings and idle and all(check.is_unit for _, checks in watched for check in checks):
-            # All wait for units that this sync can get no further with.
-            findings = [_unhealthy(unit, checks) for unit, checks in watched]
-        elif not findings and last:
+        findings = self._verdicts(one for one in watched if not _are_units(one[1]))
+        if idle and not findings:
+            # Only now has each unit had its turn, which a deadline from an earlier sync must not cut short.
+            findings = self._verdicts(watched)
+            if not findings and all(_are_units(checks) for _, checks in watched):
+                # All wait for units that this sync can get no further with.
+                findings = [_unhealthy(unit, checks) for unit, checks in watched]
+        if last and not findings:
             findings = [Finding(unit.id, Outcome.PROGRESSING, _described(checks)) for unit, checks in watched]
         for finding in findings:
             del self._watched[finding.unit]
@@ -131,6 +137,9 @@ class Readiness:
 
     def _waits_for_units(self) -> bool:
         return any(check.is_unit for _, checks in self._watched.values() for check in checks)
+
+    def _verdicts(self, watched: Iterable[tuple[Unit, list[_Check]]]) -> list[Finding]:
+        return [finding for unit, checks in watched if (finding := self._verdict(unit, checks))]
 
     def _verdict(self, unit: Unit, checks: list[_Check]) -> Finding | None:
         if not checks:
@@ -235,6 +244,10 @@ def _judge(check: _Check, body: Body | None) -> None:
         check.health = Health(State.IN_PROGRESS, "not found")
     else:
         check.health = check.rule.assess(body) if check.rule else assess(body)
+
+
+def _are_units(checks: list[_Check]) -> bool:
+    return bool(checks) and all(check.is_unit for check in checks)
 
 
 def _unit_state(outcome: Outcome | None) -> State:

@@ -79,7 +79,7 @@ class Reconciler:
         sandbox, store = self._renders.sandbox, self._store
         control, marks, warnings = self._load(rules)
         self._targets.begin(store.inventory)
-        if rules.writes and store.inventory.origin is None:
+        if not scope.is_partial:
             store.inventory.settle_on(scope.origin)
         survey = partial(Survey, scope.repository, scope.tops, cluster_of=self._cluster_of)
         forecast = None if rules.writes else Forecast(partial=scope.is_partial)

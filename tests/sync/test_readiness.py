@@ -168,6 +168,14 @@ def test_a_hurry_does_not_starve_what_needs_a_healthy_parent(sync_units, hurried
     assert set(outcomes(sync_units(*units, using=hurried, mode=mode)).values()) == {"applied"}
 
 
+def test_a_parent_that_timed_out_recovers_with_its_child(sync_units, make_ready, web):
+    units = unit("parent", wait=True, timeout="1ms"), unit("b", needs=["parent"])
+    files = web | {"parent/unit.yaml": unit("a", wait=True, timeout="1ms")}
+    assert outcomes(sync_units(*units, holding="b", files=files))["parent"] == "unhealthy"
+    make_ready("web")
+    assert set(outcomes(sync_units(*units)).values()) == {"applied"}
+
+
 def test_the_most_eager_unit_says_when_to_sync_again(sync_units, namespace):
     units = unit("a", interval="5m", retryInterval="20s"), unit("b", interval="1s", suspend=True)
     assert sync_units(*units, holding="a b").again_in == 300

@@ -15,7 +15,7 @@ from gitops.render.variables import plain_secrets
 from gitops.sync.directives import Directives
 from gitops.sync.report import Action, Change
 from gitops.sync.stages import NAMESPACE, RBAC, Stage, containers_of, kind_id, kind_of
-from gitops.sync.state.inventory import Address, Entry
+from gitops.sync.state.inventory import Address, Entry, deletion_of
 from gitops.sync.targets import Target
 
 
@@ -32,10 +32,7 @@ class Step(NamedTuple):
 
     @property
     def intent(self) -> Entry:
-        if self.directives.never_pruned:
-            return Entry(self.owner, self.resource.api_version, "never")
-        allowed = self.directives.annotations and self.directives.allows_deleting(self.id)
-        return Entry(self.owner, self.resource.api_version, "allowed" if allowed else "")
+        return Entry(self.owner, self.resource.api_version, deletion_of(self.directives, self.id))
 
     @property
     def provides(self) -> list[ObjectId]:
