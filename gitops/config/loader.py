@@ -15,6 +15,13 @@ from gitops.manifest.yaml import find_line, read_documents
 
 MIN_INTERVAL_SECONDS = 0.1
 
+_DURATIONS = (
+    ("scheduling", "repeatInterval"),
+    ("sync", "cleanup", "delayOnSuccess"),
+    ("sync", "cleanup", "delayOnFailure"),
+    ("http", "stuckAfter"),
+)
+
 
 class ConfigText(NamedTuple):
     """The document as it was written. `file` is how messages name it."""
@@ -58,10 +65,12 @@ def load_config(text: ConfigText) -> ReconcilerConfig:
         for name, expected in (("kind", KIND), ("apiVersion", API_VERSION)):
             if fields.get(name, expected) != expected:
                 raise GitopsError(f"{name} must be {expected}", location=text.locate([name]))
-        # A bare number lacks its unit, which says more than that it is not text.
-        if type(interval := mapping_at(fields, "scheduling").get("repeatInterval")) in (int, float):
-            with text.checking("scheduling", "repeatInterval"):
-                parse_duration(str(interval))
+        for path in _DURATIONS:
+            # Before the types, since a bare number lacks its unit, which says more than that it is not text.
+            if type(written := mapping_at(fields, *path[:-1]).get(path[-1])) in (int, float, str):
+                with text.checking(*path):
+                    if parse_duration(str(written)) < 0:
+                        raise GitopsError("must not be negative")
     config = decode(fields, ReconcilerConfig, text.locate)
     with text.checking("scheduling", "repeatInterval"):
         if config.scheduling.repeat_seconds < MIN_INTERVAL_SECONDS:

@@ -83,8 +83,9 @@ _known_fields: dict[Any, dict[str, Any]] = {}
 def _field_types(annotation: Any) -> dict[str, Any]:
     """The fields of the record that `annotation` names, also as an option or a list. Else none."""
     if annotation not in _known_fields:
-        options = (annotation, *getattr(annotation, "__args__", ()))
-        records = [option for option in options if hasattr(option, "__struct_fields__")]
-        fields = msgspec.structs.fields(records[0]) if records else ()
-        _known_fields[annotation] = {field.encode_name: field.type for field in fields}
+        if hasattr(annotation, "__struct_fields__") and not hasattr(annotation, "__metadata__"):
+            fields = {field.encode_name: field.type for field in msgspec.structs.fields(annotation)}
+        else:
+            fields = next(filter(None, map(_field_types, getattr(annotation, "__args__", ()))), {})
+        _known_fields[annotation] = fields
     return _known_fields[annotation]

@@ -40,9 +40,13 @@ def log(level: LogLevel, message: str, **fields: object) -> None:
 
 
 def log_failure(message: str, error: Exception, **fields: object) -> None:
-    """Of an error that we did not word ourselves, only its type and place show: it may quote a secret."""
-    if isinstance(error, GitopsError):
-        log("error", message, **fields, error=str(error))
-        return
-    frames = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]
-    log("error", message, **fields, error=f"internal error: {type(error).__name__}", stack=frames)
+    if not isinstance(error, GitopsError):
+        fields["stack"] = [
+            f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)
+        ]
+    log("error", message, **fields, error=str(worded(error)))
+
+
+def worded(error: Exception) -> GitopsError:
+    """Of an error that we did not word ourselves, only its type shows: it may quote a secret."""
+    return error if isinstance(error, GitopsError) else GitopsError(f"internal error: {type(error).__name__}")

@@ -70,7 +70,7 @@ class Conclusion:
             record = self._inventory.units.get(unit_id)
             report.unit, report.revision = units.get(unit_id), record.revision if record else ""
             report.redact(secrets)
-        return Report(self._scope.revision, list(reports.values()))
+        return Report(self._scope.revision, list(reports.values()), self._rules.writes)
 
     def _prune(self, deleter: Deleter, reports: dict[UnitId, UnitReport]) -> Pruned:
         scope, walk, gate = self._scope, self._walk, self._parts.gate

@@ -27,6 +27,7 @@ class Action(StrEnum):
     FAILED = "failed"
 
 
+TAKEN_OVER = "only this instance's labels are added"  # the reason of a change that is no drift
 WRITES = (Action.CREATED, Action.CONFIGURED, Action.REPLACED, Action.DELETED)
 
 
@@ -49,6 +50,9 @@ class Change(NamedTuple):
     drift: bool = False  # The cluster had changed, and not Git.
     pair: Pair | None = None  # In a preview. It holds secrets, which `diff.objects.differences` hides.
 
+    def __str__(self) -> str:
+        return f"{self.id} {self.action}" + (f": {self.reason}" if self.reason else "")
+
 
 @dataclass(slots=True)
 class UnitReport:
@@ -60,6 +64,8 @@ class UnitReport:
     warnings: list[str] = field(default_factory=list)
     revision: str = ""  # the last one that was applied in full
     unit: Unit | None = field(default=None, repr=False)  # None when it has left Git
+    parent: str = ""
+    depends_on: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -67,9 +73,12 @@ class UnitReport:
 
     def redact(self, secrets: Redactor) -> None:
         """For our own words and for names. A server's refusal, which might escape a value, is withheld."""
+        clean = secrets.clean
+        if self.unit:
+            self.parent = clean(str(self.unit.parent or ""))
+            self.depends_on = tuple(clean(str(need)) for need in self.unit.dependencies)
         if not secrets:
             return
-        clean = secrets.clean
         self.name, self.reason = clean(self.name), clean(self.reason)
         self.warnings = list(map(clean, self.warnings))
         self.changes = [
@@ -87,6 +96,7 @@ class UnitReport:
 class Report:
     revision: str
     units: list[UnitReport]
+    applied: bool = True  # False when the changes were only found
 
     @property
     def ok(self) -> bool:

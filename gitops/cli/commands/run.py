@@ -49,18 +49,17 @@ def _check_usage(options: dict[str, Any]) -> None:
 
 def _serve(options: dict[str, Any]) -> NoReturn:
     from gitops.cluster.client import connect
-    from gitops.config.loader import ConfigText
-    from gitops.service.config_map import ConfigMapName
     from gitops.service.process import serve
+    from gitops.service.settings_watch import ConfigMapName
     from gitops.sync.instance import Instance
 
     namespace = options["namespace"]
-    settings: ConfigText | ConfigMapName
+    settings: str | ConfigMapName
     if options["configmap"]:
         settings = ConfigMapName(*options["configmap"].split("/"))
         instance = Instance(namespace or settings.namespace, settings.name)
     else:
-        settings = ConfigText.from_file(options["config"])
+        settings = options["config"]
         instance = instance_of(options)
     log_in = partial(connect, kubeconfig=options["kubeconfig"], context=options["context"])
     serve(settings, log_in, instance=instance, default_namespace=namespace)

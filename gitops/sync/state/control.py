@@ -1,5 +1,6 @@
 """What people have told an instance: in a ConfigMap of its own, so that it outlasts a restart."""
 
+import secrets
 from collections.abc import Callable
 
 import msgspec
@@ -34,6 +35,15 @@ class Controls:
 
     def read(self) -> Control:
         return self._decode(self._records.get(CONFIG_MAPS, self._name))
+
+    def ask_for_sync(self, edit: Callable[[Control], None] = lambda _: None) -> None:
+        request = secrets.token_hex(8)
+
+        def with_request(control: Control) -> None:
+            edit(control)
+            control.request = request
+
+        self.update(with_request)
 
     def update(self, edit: Callable[[Control], None]) -> None:
         """`edit` is called again if somebody else writes meanwhile."""

@@ -1,0 +1,238 @@
+"""One replica of an instance: it follows the settings, leads or stands by, and syncs while it leads."""
+
+import threading
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from gitops.cluster.client import Client
+from gitops.cluster.secret_data import read_secret
+from gitops.config.settings import ReconcilerConfig
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import ObjectId
+from gitops.service.attachment import Attachment
+from gitops.service.job import Job
+from gitops.service.logs import log, log_failure, set_level
+from gitops.service.schedule import Schedule
+from gitops.service.settings_watch import SettingsWatch
+from gitops.sync.instance import Instance
+from gitops.sync.journal import Journal, News
+from gitops.sync.report import Report
+from gitops.sync.state.control import Controls
+from gitops.sync.state.lock import Lock
+from gitops.sync.status import Status
+
+LOOK_SECONDS = 5.0  # for each request of `look_around`
+# On the Lease while a sync runs, so that whoever takes over from a killed leader does not wait to finish it.
+UNFINISHED = "sync.gitops/unfinished"
+
+
+class Replica:
+    """The main thread calls `look_around` again and again. It is the `View` of its attachments."""
+
+    def __init__(
+        self,
+        client: Client,
+        instance: Instance,
+        settings: SettingsWatch[ReconcilerConfig],
+        *,
+        home: ObjectId | None,
+        default_namespace: str | None,
+    ) -> None:
+        self.instance = instance
+        self.attachments: list[Attachment] = []
+        self.schedule = Schedule()
+        self._client, self._settings = client, settings
+        self._home, self._default_namespace = home, default_namespace
+        self._quick = client.within(LOOK_SECONDS, guarded=False)
+        self._lock, self._controls = Lock(client, instance), Controls(self._quick, instance)
+        self._journal, self._journal_lock = Journal(client, instance), threading.Lock()
+        self._config: ReconcilerConfig | None = None
+        self._job: Job | None = None
+        self._running: Job | None = None
+        self._leads: bool | None = None  # None until the cluster has said
+        self._request = ""
+        self._waiting_from = datetime.now(UTC)
+        self._looked_at = time.monotonic()
+        self._complaints: dict[str, str] = {}
+
+    @property
+    def config(self) -> ReconcilerConfig:
+        return self._config or ReconcilerConfig()
+
+    @property
+    def is_leader(self) -> bool:
+        return self._lock.lease.held
+
+    @property
+    def is_ready(self) -> bool:
+        return self._config is not None and self._leads is not None
+
+    @property
+    def is_stuck(self) -> bool:
+        unattended = time.monotonic() - self._looked_at - 4 * LOOK_SECONDS
+        return max(self.schedule.stalled_for(), unattended) > self.config.http.stuck_seconds
+
+    @property
+    def settings_are_valid(self) -> bool:
+        return self._settings.error is None
+
+    def status(self) -> Status:
+        if not self._leads:
+            self._journal.load()
+        return self._journal.status
+
+    def trigger(self) -> None:
+        if self.is_leader:
+            self.schedule.trigger()
+        else:
+            self._controls.ask_for_sync()
+
+    def read_secret(self, name: str) -> dict[str, bytes]:
+        return read_secret(self._quick, self.instance.namespace, name)
+
+    def look_around(self) -> None:
+        """Never raises. What keeps failing is logged once."""
+        for complaint, step in (
+            ("cannot read the settings", self._follow_settings),
+            ("cannot take the lead", self._follow_lease),
+            ("cannot read the controls", self._follow_controls),
+        ):
+            try:
+                step()
+                self._complaints.pop(complaint, None)
+            except GitopsError as error:
+                self._complain(complaint, error)
+        self._looked_at = time.monotonic()
+
+    def tell(self, what: Callable[[Attachment], None]) -> None:
+        for attachment in self.attachments:
+            try:
+                what(attachment)
+            except Exception as error:
+                self._complain(f"{type(attachment).__name__} failed", error)
+
+    def tick(self, fetch: bool) -> float | None:
+        job = self._running = self._job
+        if job is None or not self._leads or not self.is_leader:
+            return None
+        started, request, notes = datetime.now(UTC), self._request if fetch else None, self._lock.lease.notes
+        notes[UNFINISHED] = "true"
+        result = job.tick(fetch=fetch, progress=self.schedule.note_progress)
+        if job.cancelled or not self.is_leader:
+            return None
+        del notes[UNFINISHED]
+        source, path, report = (
+            job.follower.address,
+            job.follower.source.path,
+            result if isinstance(result, Report) else None,
+        )
+        with self._journal_lock:
+            news = self._journal.record(
+                result, started=started, source=source, path=path, settings=self.config.sync, request=request
+            )
+        if run := self._journal.status.last_run:
+            self.tell(lambda attachment: attachment.ran(run, report))
+        self._announce(news)
+        return report.again_in if report else None
+
+    def cancel(self) -> None:
+        if self._running:
+            self._running.cancel()
+
+    def step_down(self) -> None:
+        self._lock.lease.release()
+
+    def _follow_settings(self) -> None:
+        self._settings.look()
+        if error := self._settings.error:
+            self._complain("the settings are invalid", error)
+        else:
+            self._complaints.pop("the settings are invalid", None)
+        if self._settings.current and self._settings.current != self._config:
+            self._adopt(self._settings.current)
+
+    def _adopt(self, config: ReconcilerConfig) -> None:
+        old, self._config = self._config, config
+        set_level(config.log_level)
+        reshaped = old is None or _what_shapes_a_sync(old) != _what_shapes_a_sync(config)
+        if reshaped or self._job is None:
+            self._job = Job(
+                config,
+                self._client,
+                self.instance,
+                home=self._home,
+                default_namespace=self._default_namespace,
+                hurry=self.schedule.due,
+            )
+        follower, interval = self._job.follower, config.scheduling.repeat_interval
+        facts = {"source": follower.address, "path": follower.source.path, "interval": interval}
+        log("info", "settings changed" if old else "started", instance=str(self.instance), **facts)
+        if old is None:
+            self._waiting_from = datetime.now(UTC)
+        if self._leads and (old is None or old.scheduling != config.scheduling):
+            self._plan(self.schedule.last)
+        if self._leads and old and reshaped and self.schedule.last:
+            self.schedule.trigger()
+
+    def _follow_lease(self) -> None:
+        led = self._leads
+        if led and not self.is_leader:
+            log("warning", "lost the lead")
+            self.schedule.pause()
+            self._leads = led = False
+        leads = self._lock.try_acquire()
+        if leads and not led:
+            self._take_over(stood_by=led is not None)
+        elif not leads and led is None:
+            log("info", "standing by", leader=self._lock.lease.holder)
+        self._leads = leads
+        if leads and self._journal_lock.acquire(blocking=False):
+            try:
+                news = self._journal.record_settings(self._settings.error)
+            finally:
+                self._journal_lock.release()
+            self._announce(news)
+
+    def _take_over(self, *, stood_by: bool) -> None:
+        with self._journal_lock:
+            self._journal.load()
+        status = self._journal.status
+        self._request, self._leads = status.request, True
+        if stood_by:
+            log("info", "took the lead")
+            self.schedule.last = status.last_fetch
+        if self._job:
+            self._plan(self.schedule.last)
+            place = (self._job.follower.address, self._job.follower.source.path)
+            moved = status.last_fetch and (status.source, status.path) != place
+            if stood_by and (moved or UNFINISHED in self._lock.lease.notes):
+                self.schedule.trigger()
+
+    def _plan(self, last: datetime | None) -> None:
+        scheduling = self.config.scheduling
+        first = None if scheduling.begin_immediately else self._waiting_from
+        self.schedule.plan(scheduling.repeat_seconds, after=last or first)
+
+    def _follow_controls(self) -> None:
+        if self._leads and self._job and (request := self._controls.read().request) != self._request:
+            self._request = request
+            self.schedule.trigger()
+
+    def _announce(self, news: list[News]) -> None:
+        if news:
+            self.tell(lambda attachment: attachment.announce(news))
+
+    def _complain(self, complaint: str, error: Exception) -> None:
+        if self._complaints.get(complaint) != str(error):
+            self._complaints[complaint] = str(error)
+            log_failure(complaint, error)
+
+
+def _what_shapes_a_sync(config: ReconcilerConfig) -> object:
+    usual = ReconcilerConfig()
+    looking_on = ("scheduling", "log_level", "otlp_endpoint", "profile", "http", "status_page")
+    sync = replace(usual.sync, mode=config.sync.mode)
+    return replace(config, sync=sync, **{name: getattr(usual, name) for name in looking_on})

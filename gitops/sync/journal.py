@@ -1,0 +1,202 @@
+"""Turns each sync into the instance's status, and what is news in it into Events."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from gitops.cluster import events
+from gitops.cluster.client import Client
+from gitops.config.settings import Sync
+from gitops.manifest.errors import GitopsError
+from gitops.sync.instance import Instance
+from gitops.sync.report import TAKEN_OVER, WRITES, Action, Change, Outcome, Report, UnitReport
+from gitops.sync.status import Listing, Run, Status, StatusStore, UnitStatus
+
+MAX_LINES = 20
+MAX_TEXT_LENGTH = 1500
+MAX_RUNS = 200  # good ones, and as many failed ones
+MAX_EVENTS = 25  # of one sync
+WRITE_SECONDS = 10.0
+
+_GONE = (Action.DELETED, Action.RELEASED, Action.HELD, Action.KEPT)
+_NOT_OURS_TO_READY = (Outcome.SUSPENDED, Outcome.SKIPPED, Outcome.REMOVED)
+
+
+class News(NamedTuple):
+    reason: str  # as an Event has it
+    message: str
+    warning: bool = False
+
+    @property
+    def is_recovery(self) -> bool:
+        return self.reason.endswith("Recovered")
+
+
+class Journal:
+    """`status` is replaced and never changed, so other threads may read it. Record from one at a time."""
+
+    def __init__(self, client: Client, instance: Instance) -> None:
+        self._client = client.within(WRITE_SECONDS)
+        self._store = StatusStore(self._client, instance)
+        self.status = Status()
+
+    def load(self) -> None:
+        """Go on from what the last holder of the lock left. A status is no loss if it cannot be read."""
+        with suppress(GitopsError):
+            self.status = self._store.read() or Status()
+
+    def record(
+        self,
+        result: Report | GitopsError,
+        *,
+        started: datetime,
+        source: str,
+        path: str,
+        settings: Sync,
+        request: str | None = None,
+    ) -> list[News]:
+        """`request` is the one in the controls that this sync answers. With one, the sync has fetched."""
+        old, now = self.status, datetime.now(UTC)
+        seconds = round((now - started).total_seconds(), 3)
+        new = replace(old, source=source, path=path, mode=settings.mode, error="", units_left_out=0)
+        if request is not None:
+            new.request, new.last_fetch = request, started
+        if isinstance(result, GitopsError):
+            new.error = _cut(str(result))
+            new.last_run = Run(started, seconds, False, summary=new.error.partition("\n")[0])
+        else:
+            before = {unit.name: unit for unit in old.units}
+            applies = settings.mode == "apply"
+            new.units = [_unit(one, before.get(one.name), now, applies=applies) for one in result.units]
+            new.revision = result.revision
+            success = is_success(result, settings.success_ratio)
+            new.last_run = Run(started, seconds, success, result.revision, result.summary())
+        new.runs = _recent([*old.runs, new.last_run], now, settings)
+        return self._publish(new, list(_news(old, new, now)))
+
+    def record_settings(self, error: GitopsError | None) -> list[News]:
+        text = _cut(str(error or ""))
+        if text == self.status.settings_error:
+            return []
+        news = (
+            News("InvalidSettings", text, True)
+            if error
+            else News("SettingsRecovered", "the settings are valid")
+        )
+        return self._publish(replace(self.status, settings_error=text), [news])
+
+    def _publish(self, status: Status, news: list[News]) -> list[News]:
+        """A cluster that cannot take the status has failed the sync already, or will fail the next."""
+        self.status = status
+        with suppress(GitopsError):
+            about = self._store.write(status)
+            for reason, message, warning in sorted(news, key=lambda one: not one.warning)[:MAX_EVENTS]:
+                events.record(self._client, about, reason=reason, message=message, warning=warning)
+        return news
+
+
+def is_success(report: Report, ratio: float) -> bool:
+    """A unit that is still within its timeout is not counted against it."""
+    counted = [unit for unit in report.units if unit.outcome not in _NOT_OURS_TO_READY or not unit.ok]
+    return not counted or sum(unit.ok for unit in counted) / len(counted) >= ratio
+
+
+def _unit(report: UnitReport, before: UnitStatus | None, now: datetime, *, applies: bool) -> UnitStatus:
+    unit = report.unit
+    status = UnitStatus(
+        report.name,
+        report.outcome,
+        ready=report.outcome is Outcome.APPLIED and report.ok,
+        reason=_cut(report.reason),
+        error=_cut("\n".join(map(str, report.errors[:MAX_LINES]))),
+        revision=report.revision,
+        parent=report.parent,
+        depends_on=report.depends_on,
+    )
+    status.failing = bool(status.error or (before and before.failing and not status.ready))
+    if report.outcome in (Outcome.PROGRESSING, Outcome.UNHEALTHY):
+        status.health = report.outcome
+    elif report.outcome is Outcome.APPLIED and unit and (unit.spec.wait or unit.spec.health_checks):
+        status.health = "healthy"
+    notable = [change for change in report.changes if change.action is not Action.UNCHANGED]
+    status.objects = len(report.changes) - sum(change.action in _GONE for change in notable)
+    status.held = _listing(change for change in notable if change.action is Action.HELD)
+    written = [change for change in notable if change.action in WRITES]
+    if not applies:
+        status.drift = _listing(change for change in written if change.reason != TAKEN_OVER)
+        return status
+    status.drift = _listing(change for change in written if change.drift)
+    if written:
+        status.changes, status.changed_at = _listing(written), now
+    elif before:
+        status.changes, status.changed_at = before.changes, before.changed_at
+    if before and not status.drift.count and before.changed_at and before.revision == status.revision:
+        status.drift = before.drift
+    return status
+
+
+def _news(old: Status, new: Status, now: datetime) -> Iterator[News]:
+    if new.error:
+        if new.error != old.error:
+            yield News("SyncFailed", new.error, True)
+        return
+    if old.error:
+        yield News("SyncRecovered", f"synced {new.revision}".strip())
+    before = {unit.name: unit for unit in old.units}
+    for unit in new.units:
+        yield from _unit_news(before.get(unit.name, UnitStatus("", "", False)), unit, now)
+    changed = any(unit.changed_at == now for unit in new.units)
+    if new.last_run and (changed or new.revision != old.revision):
+        reason = "Synced" if new.mode == "apply" else "Observed"
+        yield News(reason, ": ".join(filter(None, [new.revision, new.last_run.summary])))
+
+
+def _unit_news(old: UnitStatus, new: UnitStatus, now: datetime) -> Iterator[News]:
+    # An unhealthy unit's message follows its objects' status, and is no news while it stays unhealthy.
+    if new.error and new.error != old.error and not new.state == old.state == Outcome.UNHEALTHY:
+        yield News(
+            "UnitUnhealthy" if new.state == Outcome.UNHEALTHY else "UnitFailed",
+            f"{new.name}: {new.error}",
+            True,
+        )
+    elif old.failing and new.ready:
+        yield News("UnitRecovered", f"{new.name} is ready")
+    if new.held.count and new.held != old.held:
+        yield News("DeletionHeld", f"{new.name}: {_joined(new.held)}", True)
+    if new.drift.count and (new.drift is not old.drift if new.changed_at == now else new.drift != old.drift):
+        corrected = new.changed_at == now
+        yield News(
+            "DriftCorrected" if corrected else "DriftFound",
+            f"{new.name}: {_joined(new.drift)}",
+            not corrected,
+        )
+
+
+def _recent(runs: list[Run], now: datetime, settings: Sync) -> list[Run]:
+    lifetimes = {True: settings.cleanup.success_seconds, False: settings.cleanup.failure_seconds}
+    counts: Counter[bool] = Counter()
+    kept = []
+    for run in reversed(runs):
+        counts[run.success] += 1
+        ended = run.started + timedelta(seconds=run.seconds)
+        if counts[run.success] <= MAX_RUNS and (now - ended).total_seconds() < lifetimes[run.success]:
+            kept.append(run)
+    return kept[::-1]
+
+
+def _listing(changes: Iterable[Change]) -> Listing:
+    changes = list(changes)
+    return Listing(len(changes), tuple(_cut(str(change)) for change in changes[:MAX_LINES]))
+
+
+def _joined(listing: Listing) -> str:
+    more = listing.count - len(listing.lines)
+    return "; ".join(listing.lines) + (f"; and {more} more" if more else "")
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= MAX_TEXT_LENGTH else f"{text[:MAX_TEXT_LENGTH]} ..."
