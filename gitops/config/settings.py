@@ -1,4 +1,4 @@
-"""Every setting, with its type, its default and its meaning. The reference and the schema are made of this."""
+"""Every setting, with its type, default and meaning. The reference and the schema are made of this."""
 
 from typing import Annotated, Literal
 

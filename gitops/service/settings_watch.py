@@ -1,4 +1,4 @@
-"""Following the settings as they change, in a ConfigMap or in a file. Invalid ones never replace good ones."""
+"""Following the settings in a ConfigMap or in a file. Invalid ones never replace good ones."""
 
 import time
 from collections.abc import Callable

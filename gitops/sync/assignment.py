@@ -18,7 +18,7 @@ from gitops.sync.rules import Mode, Rules
 
 
 class Follower:
-    """Fetches the settings' source. Its Secrets are read at every fetch, so that a rotation needs no restart."""
+    """Fetches the settings' source. Its Secrets are read each time, so that a rotation needs no restart."""
 
     def __init__(self, source: Source, namespace: str) -> None:
         self.source = source
@@ -31,7 +31,7 @@ class Follower:
         source, verify = self.source, self.source.verify
         secrets = login, keys = (
             self._read(client, source.secret_ref),
-            self._read(client, verify and verify.secret_ref),
+            self._read(client, verify.secret_ref if verify else None),
         )
         if self._git is None or self._git[0] != secrets:
             git = GitSource(

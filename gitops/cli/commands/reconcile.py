@@ -1,0 +1,33 @@
+"""`gitops reconcile`: have a running instance sync now."""
+
+from typing import Any
+
+import click
+
+from gitops.cli.main import EXIT_ERROR
+from gitops.cli.options import instance_of, instance_options
+
+
+@click.command("reconcile", short_help="Have a running instance fetch and sync now.")
+@click.option("--wait/--no-wait", default=True, help="Whether to wait for the result. Default: wait.")
+@click.option("--timeout", default="5m", metavar="DURATION", show_default=True, help="How long to wait.")
+@instance_options
+def command(wait: bool, timeout: str, **options: Any) -> int:
+    """Ask the instance for a sync, and print its summary. The exit status is 2 if it fails."""
+    from gitops.cluster.client import connect
+    from gitops.config.duration import parse_duration
+    from gitops.sync.steering import reconcile
+
+    seconds = parse_duration(timeout) if wait else None
+    with connect(kubeconfig=options["kubeconfig"], context=options["context"]) as client:
+        status = reconcile(client, instance_of(options), seconds=seconds)
+    if status is None or status.last_run is None:
+        return 0
+    if status.error:
+        click.echo(f"error: {status.error}", err=True)
+        return EXIT_ERROR
+    click.echo(f"{status.revision}: {status.last_run.summary}")
+    for unit in status.units:
+        if unit.error:
+            click.echo(f"error: {unit.name}: {unit.error}", err=True)
+    return 0 if status.last_run.success else EXIT_ERROR

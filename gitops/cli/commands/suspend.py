@@ -1,0 +1,19 @@
+"""`gitops suspend`: stop applying, until told otherwise."""
+
+from typing import Any
+
+import click
+
+from gitops.cli.options import instance_options
+from gitops.cli.suspension import change_suspension, units_argument
+
+
+@click.command("suspend", short_help="Stop applying some units, or all.")
+@units_argument
+@instance_options
+def command(names: tuple[str, ...], **options: Any) -> None:
+    """Suspend each UNIT, as NAME or NAMESPACE/NAME, or with none the whole instance.
+
+    It takes effect from the next sync, and outlasts a restart. The units below a suspended one wait.
+    """
+    change_suspension(names, options, suspended=True)

@@ -1,0 +1,27 @@
+"""What `gitops suspend` and `gitops resume` share."""
+
+from typing import Any
+
+import click
+
+from gitops.cli.options import instance_of
+
+units_argument = click.argument("names", metavar="[UNIT]...", nargs=-1)
+
+
+def change_suspension(names: tuple[str, ...], options: dict[str, Any], *, suspended: bool) -> None:
+    from gitops.cluster.client import connect
+    from gitops.sync.state.control import Controls
+    from gitops.sync.steering import set_suspended
+
+    instance = instance_of(options)
+    with connect(kubeconfig=options["kubeconfig"], context=options["context"]) as client:
+        units = set_suspended(client, instance, names, suspended=suspended)
+        control = Controls(client, instance).read()
+    for subject in [f"unit {unit}" for unit in units] or [f"instance {instance}"]:
+        click.echo(f"{subject} {'suspended' if suspended else 'resumed'}")
+    still = [f"instance {instance}"] * control.suspended + [
+        f"unit {unit}" for unit in sorted(control.suspended_units)
+    ]
+    if still and not suspended:
+        click.echo(f"still suspended: {', '.join(still)}", err=True)

@@ -1,0 +1,69 @@
+"""Telling an instance what to do, from outside it."""
+
+import time
+
+from gitops.cluster.client import Client
+from gitops.cluster.lease import LEASES
+from gitops.manifest.errors import GitopsError, did_you_mean
+from gitops.manifest.objects import mapping_at
+from gitops.sync.instance import Instance
+from gitops.sync.state.control import Control, Controls
+from gitops.sync.status import Status, StatusStore, no_such_instance
+
+POLL_SECONDS = 0.25
+
+
+def reconcile(client: Client, instance: Instance, *, seconds: float | None) -> Status | None:
+    """Ask for a sync, and unless `seconds` is None, wait that long for its status."""
+    lease = client.get(LEASES, instance.namespace, instance.object_name("lock"))
+    if lease is None:
+        raise no_such_instance(client, instance)
+    if not mapping_at(lease, "spec").get("holderIdentity"):
+        hint = "start it with `gitops run`, or use `gitops sync`"
+        raise GitopsError(f"the instance {instance} is not running", hint=hint)
+    controls, statuses = Controls(client, instance), StatusStore(client, instance)
+    controls.ask_for_sync()
+    if seconds is None:
+        return None
+    # A later request replaces ours, and the sync that answers it does for both.
+    requests, deadline = set(), time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        requests.add(controls.read().request)
+        if (status := statuses.read()) and status.request in requests:
+            return status
+        time.sleep(POLL_SECONDS)
+    raise GitopsError(
+        f"the instance {instance} did not finish a sync in time", hint="allow more with --timeout"
+    )
+
+
+def set_suspended(
+    client: Client, instance: Instance, names: tuple[str, ...], *, suspended: bool
+) -> list[str]:
+    """Of the named units, or with none of the whole instance. Returns the units' full names."""
+    controls, status = Controls(client, instance), StatusStore(client, instance).read()
+    if status is None and client.get(LEASES, instance.namespace, instance.object_name("lock")) is None:
+        raise no_such_instance(client, instance)
+    known = {unit.name for unit in (status.units if status else ())} | controls.read().suspended_units
+    units = [_full_name(name, known) for name in names]
+
+    def edit(control: Control) -> None:
+        if not units:
+            control.suspended = suspended
+        elif suspended:
+            control.suspended_units |= set(units)
+        else:
+            control.suspended_units -= set(units)
+
+    controls.ask_for_sync(edit)
+    return units
+
+
+def _full_name(name: str, known: set[str]) -> str:
+    matches = sorted(unit for unit in known if name in (unit, unit.partition("/")[2]))
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise GitopsError(f"several units are called {name}", hint=f"name one of {', '.join(matches)}")
+    spellings = known if "/" in name else {unit.partition("/")[2] for unit in known}
+    raise GitopsError(f"the instance has no unit {name}", hint=did_you_mean(name, spellings))
