@@ -14,6 +14,8 @@ from gitops.source.cache import cache_dir
 from tests.support.files import write_tree
 from tests.support.git_repo import GitRepo
 
+pytest_plugins = ["tests.support.running"]
+
 COMMAND_TIMEOUT = 180
 
 

@@ -1,142 +1,53 @@
 """The real `gitops run`, between a real Git remote and a real API server."""
 
 import json
-import os
 import signal
 import socket
-import subprocess
-import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from gitops.sandbox.cluster import Sandbox
-from tests.support.flux import config_map, resource, unit
+from tests.support.flux import unit
+from tests.support.running import app, settings, settings_map
 from tests.support.waiting import eventually
 from tests.support.web_server import WebServer
 
 
-class Running:
-    def __init__(self, arguments, log_file):
-        self.log_file = log_file
-        with log_file.open("w") as stderr:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "gitops", "run", *map(str, arguments)],
-                env={**os.environ, "no_proxy": "127.0.0.1"},
-                stdout=subprocess.PIPE,
-                stderr=stderr,
-                # A shell's background job ignores Ctrl-C, and its children would too.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-            )
-
-    def entries(self):
-        return [json.loads(line) for line in self.log_file.read_text().split("\n")[:-1]]
-
-    def logs(self, message, containing=""):
-        """Wait for such an entry, and return the first."""
-
-        def found():
-            assert self.process.poll() is None, self.log_file.read_text()
-            return [
-                entry for entry in self.entries() if entry["message"] == message and containing in str(entry)
-            ]
-
-        return eventually(found)[0]
-
-    def stops_cleanly(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        assert self.process.communicate(timeout=60)[0] == b""
-        assert self.process.returncode == 0
-        assert "warning" not in [entry["level"] for entry in self.entries()]
-
-
-@pytest.fixture
-def start(kubeconfig, tmp_path):
-    started = []
-
-    def start(*arguments, kubeconfig=kubeconfig):
-        started.append(Running([*arguments, "--kubeconfig", kubeconfig], tmp_path / f"log{len(started)}"))
-        return started[-1]
-
-    yield start
-    for running in started:
-        running.process.kill()
-        running.process.communicate()
-
-
-@pytest.fixture
-def from_file(start, write_files, namespace):
-    def from_file(text, **options):
-        return start(
-            "--config", write_files({"config.yaml": text}) / "config.yaml", "-n", namespace, **options
-        )
-
-    return from_file
-
-
-@pytest.fixture
-def live(kubectl, namespace):
-    """The data of the ConfigMap that `app` describes; empty while there is none."""
-    command = ("get", "configmap", "app", "-n", namespace, "--ignore-not-found", "-o", "jsonpath={.data.v}")
-    return lambda: kubectl(*command).stdout
-
-
-def settings(url, *, interval="200ms", immediately=True, level="debug", branch="main"):
-    return f"""
-source:
-  url: {url}
-  ref: {{branch: {branch}}}
-  path: clusters/prod
-scheduling:
-  repeatInterval: {interval}
-  beginImmediately: {str(immediately).lower()}
-logLevel: {level}
-"""
-
-
-def app(namespace, value):
-    text = resource("v1", "Namespace", namespace) + config_map("app", namespace, v=value)
-    return {"clusters/prod/app.yaml": text}
-
-
-def settings_map(namespace, text):
-    return resource("v1", "Namespace", namespace) + config_map("fleet", namespace, **{"config.yaml": text})
-
-
-def test_a_push_arrives_with_settings_from_a_config_map(start, git_repo, kubectl, namespace, live):
+def test_a_push_arrives_with_settings_from_a_config_map(start, git_repo, kubectl, namespace, app_value):
     first = git_repo.commit(app(namespace, "one"))
     kubectl("apply", "-f-", input=settings_map(namespace, settings(git_repo.url)))
     running = start("--configmap", f"{namespace}/fleet")
     assert running.logs("synced")["revision"] == f"main@sha1:{first}"
-    assert live() == "one"
+    assert app_value() == "one"
     second = git_repo.commit(app(namespace, "two"))
     assert running.logs("synced", second)["objects"]["configured"] == 1
-    assert live() == "two"
+    assert app_value() == "two"
     owned = kubectl("get", "configmap", "-n", namespace, "-l", "sync.gitops/instance=fleet", "-o", "name")
     assert "configmap/app" in owned.stdout.split()
     running.logs("up to date", second)
     running.stops_cleanly()
 
 
-def test_a_push_arrives_with_settings_from_a_file(from_file, git_repo, namespace, live, tmp_path):
+def test_a_push_arrives_with_settings_from_a_file(from_file, git_repo, namespace, app_value, tmp_path):
     git_repo.commit(app(namespace, "one"))
     with WebServer(git_repo.remote.parent) as web:
         web.login = "me:s3cret"
         running = from_file(settings(f"http://{web.login}@{web.host}/remote.git"))
-        eventually(lambda: live() == "one")
+        eventually(lambda: app_value() == "one")
         git_repo.commit(app(namespace, "two"))
-        eventually(lambda: live() == "two")
+        eventually(lambda: app_value() == "two")
         web.login = "me:changed"
         running.logs("fetch failed", "Authentication failed")
         running.stops_cleanly(signal.SIGINT)
     assert "s3cret" not in running.log_file.read_text()
 
 
-def test_the_first_sync_does_not_wait_by_default(from_file, git_repo, namespace, live):
+def test_the_first_sync_does_not_wait_by_default(from_file, git_repo, namespace, app_value):
     git_repo.commit(app(namespace, "one"))
     running = from_file(f"source: {{url: '{git_repo.url}'}}\nscheduling: {{repeatInterval: 100000d}}")
     running.logs("synced")
-    assert live() == "one"
+    assert app_value() == "one"
     running.stops_cleanly()
     assert [entry["message"] for entry in running.entries() if "object" not in entry] == [
         "started",
@@ -145,7 +56,7 @@ def test_the_first_sync_does_not_wait_by_default(from_file, git_repo, namespace,
     ]
 
 
-def test_nothing_happens_before_the_first_interval(from_file, git_repo, namespace, live):
+def test_nothing_happens_before_the_first_interval(from_file, git_repo, namespace, app_value):
     git_repo.commit(app(namespace, "one"))
     asked_at = []
     with WebServer(git_repo.remote.parent) as web:
@@ -157,12 +68,12 @@ def test_nothing_happens_before_the_first_interval(from_file, git_repo, namespac
         web.routes["/remote.git/info/refs"] = note_and_serve
         running = from_file(settings(f"{web.url}/remote.git", interval="2s", immediately=False))
         running.logs("synced")
-    assert live() == "one"
+    assert app_value() == "one"
     started, *later = [datetime.fromisoformat(entry["time"]) for entry in running.entries()]
     assert min(asked_at + later) >= started + timedelta(seconds=2)
 
 
-def test_every_failure_is_logged_and_the_next_tick_tries_again(from_file, git_repo, namespace, live):
+def test_every_failure_is_logged_and_the_next_tick_tries_again(from_file, git_repo, namespace, app_value):
     away = git_repo.remote.rename(git_repo.remote.with_name("away"))
     running = from_file(settings(git_repo.url))
     running.logs("fetch failed", "does not appear to be a git repository")
@@ -174,19 +85,19 @@ def test_every_failure_is_logged_and_the_next_tick_tries_again(from_file, git_re
     running.logs("sync failed", "clusters/prod/app.yaml:2")
     git_repo.commit({"clusters/prod/app.yaml": unit("gone")})
     assert running.logs("unit failed", "gone")["level"] == "error"
-    assert live() == ""
+    assert app_value() == ""
     running.logs("synced", git_repo.commit(app(namespace, "mended")))
-    assert live() == "mended"
+    assert app_value() == "mended"
 
 
-def test_waits_for_a_config_map_that_is_missing_or_wrong(start, git_repo, kubectl, namespace, live):
+def test_waits_for_a_config_map_that_is_missing_or_wrong(start, git_repo, kubectl, namespace, app_value):
     git_repo.commit(app(namespace, "one"))
     running = start("--configmap", f"{namespace}/fleet")
     running.logs("cannot load the settings", "does not exist")
     kubectl("apply", "-f-", input=settings_map(namespace, settings(git_repo.url).replace("path", "pth")))
     running.logs("cannot load the settings", "fleet config.yaml:5: unknown field source.pth")
     kubectl("apply", "-f-", input=settings_map(namespace, settings(git_repo.url)))
-    eventually(lambda: live() == "one")
+    eventually(lambda: app_value() == "one")
 
 
 def test_outlasts_a_cluster_that_is_down_at_the_start(start, from_file, git_repo, kubectl_for, namespace):

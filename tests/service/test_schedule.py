@@ -1,6 +1,5 @@
 import threading
 
-from gitops.config.settings import Scheduling
 from gitops.service.schedule import Schedule
 from tests.support.waiting import eventually
 
@@ -13,8 +12,9 @@ def test_a_long_turn_is_never_overlapped_and_the_schedule_goes_on():
         turns.append(may_finish.is_set())
         may_finish.wait()
 
-    schedule = Schedule(Scheduling(repeat_interval="10ms"))
+    schedule = Schedule()
     schedule.start(tick)
+    schedule.plan(0.01, after=None)
     try:
         eventually(lambda: turns and schedule.due.is_set())
         assert turns == [False]
@@ -27,10 +27,30 @@ def test_a_long_turn_is_never_overlapped_and_the_schedule_goes_on():
 
 def test_a_unit_with_a_shorter_interval_gets_a_turn_that_does_not_fetch():
     turns = []
-    schedule = Schedule(Scheduling(repeat_interval="1h"))
+    schedule = Schedule()
     schedule.start(lambda fetch: turns.append(fetch) or 0.01)
+    schedule.plan(3600, after=None)
     try:
         eventually(lambda: len(turns) > 1)
     finally:
         schedule.stop()
     assert turns[:2] == [True, False]
+
+
+def test_many_triggers_during_a_turn_cause_one_more():
+    turns, may_finish = [], threading.Event()
+    schedule = Schedule()
+    schedule.start(lambda fetch: turns.append(fetch) or (may_finish.wait() and None))
+    try:
+        schedule.trigger()
+        eventually(lambda: turns)
+        for _ in range(5):
+            schedule.trigger()
+        eventually(lambda: schedule.stalled_for() > 0.05)
+        may_finish.set()
+        eventually(lambda: len(turns) == 2)
+        assert not schedule.due.wait(0.2)
+    finally:
+        may_finish.set()
+        schedule.stop()
+    assert turns == [True, True]
