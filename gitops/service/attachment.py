@@ -20,6 +20,9 @@ class View(Protocol):
         """The last good settings, or the defaults until there are any."""
 
     @property
+    def has_settings(self) -> bool: ...
+
+    @property
     def is_leader(self) -> bool: ...
 
     @property
@@ -46,7 +49,7 @@ class Attachment:
     """An error that a method raises is logged. None may block for long."""
 
     def maintain(self) -> None:
-        """About once a second, on the main thread: follow `View.config`, and try again what has failed."""
+        """Every few seconds, on the main thread: follow `View.config`, and try again what has failed."""
 
     def ran(self, run: Run, report: Report | None) -> None:
         """After each sync. There is no report when it ended early."""

@@ -8,6 +8,7 @@ from gitops.cluster.client import Client
 from gitops.config.settings import ReconcilerConfig
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
+from gitops.manifest.tracing import span
 from gitops.service.logs import log_failure, worded
 from gitops.service.report_log import ReportLog
 from gitops.source.git_process import kill_running
@@ -50,7 +51,8 @@ class Job:
         try:
             if fetch or self._snapshot is None:
                 self._snapshot = None  # An old revision is not synced over the news that fetching fails.
-                self._snapshot = self.follower.fetch(self._client)
+                with span("fetch"):
+                    self._snapshot = self.follower.fetch(self._client)
             known["revision"] = self._snapshot.revision
             progress()
             if self.cancelled:

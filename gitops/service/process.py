@@ -11,10 +11,10 @@ from gitops.cluster.client import Client
 from gitops.cluster.errors import UnreachableError
 from gitops.config.loader import ConfigText, load_config
 from gitops.config.settings import ReconcilerConfig
-from gitops.service.attachment import Attachment
 from gitops.service.logs import log, log_failure
 from gitops.service.replica import LOOK_SECONDS, Replica
 from gitops.service.settings_watch import ConfigMapName, SettingsWatch, read_file
+from gitops.service.wiring import attachments_of
 from gitops.sync.assignment import checked_source
 from gitops.sync.instance import Instance
 
@@ -52,19 +52,14 @@ def serve(
             home=None if isinstance(home, str) else home.id,
             default_namespace=default_namespace,
         )
-        replica.attachments += _attachments(replica)
+        replica.attachments += attachments_of(replica)
         try:
             replica.schedule.start(replica.tick)
             while True:
                 replica.look_around()
-                replica.tell(lambda attachment: attachment.maintain())
                 time.sleep(LOOK_EVERY_SECONDS)
         finally:
             _stop(replica)
-
-
-def _attachments(replica: Replica) -> list[Attachment]:
-    return []
 
 
 def _load(text: ConfigText) -> ReconcilerConfig:

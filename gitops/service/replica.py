@@ -4,14 +4,15 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 
 from msgspec.structs import replace
 
 from gitops.cluster.client import Client
 from gitops.cluster.secret_data import read_secret
 from gitops.config.settings import ReconcilerConfig
-from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
+from gitops.manifest.tracing import span
 from gitops.service.attachment import Attachment
 from gitops.service.job import Job
 from gitops.service.logs import log, log_failure, set_level
@@ -56,11 +57,15 @@ class Replica:
         self._request = ""
         self._waiting_from = datetime.now(UTC)
         self._looked_at = time.monotonic()
-        self._complaints: dict[str, str] = {}
+        self._complaints: dict[tuple[str, object], str] = {}
 
     @property
     def config(self) -> ReconcilerConfig:
         return self._config or ReconcilerConfig()
+
+    @property
+    def has_settings(self) -> bool:
+        return self._config is not None
 
     @property
     def is_leader(self) -> bool:
@@ -68,7 +73,7 @@ class Replica:
 
     @property
     def is_ready(self) -> bool:
-        return self._config is not None and self._leads is not None
+        return self.has_settings and self._leads is not None
 
     @property
     def is_stuck(self) -> bool:
@@ -95,24 +100,16 @@ class Replica:
 
     def look_around(self) -> None:
         """Never raises. What keeps failing is logged once."""
-        for complaint, step in (
-            ("cannot read the settings", self._follow_settings),
-            ("cannot take the lead", self._follow_lease),
-            ("cannot read the controls", self._follow_controls),
-        ):
-            try:
-                step()
-                self._complaints.pop(complaint, None)
-            except GitopsError as error:
-                self._complain(complaint, error)
+        self._try("cannot read the settings", self._follow_settings)
+        for attachment in self.attachments:
+            self._try("cannot serve", attachment.maintain, by=attachment)
+        self._try("cannot take the lead", self._follow_lease)
+        self._try("cannot read the controls", self._follow_controls)
         self._looked_at = time.monotonic()
 
     def tell(self, what: Callable[[Attachment], None]) -> None:
         for attachment in self.attachments:
-            try:
-                what(attachment)
-            except Exception as error:
-                self._complain(f"{type(attachment).__name__} failed", error)
+            self._try("cannot report", partial(what, attachment), by=attachment)
 
     def tick(self, fetch: bool) -> float | None:
         job = self._running = self._job
@@ -120,7 +117,8 @@ class Replica:
             return None
         started, request, notes = datetime.now(UTC), self._request if fetch else None, self._lock.lease.notes
         notes[UNFINISHED] = "true"
-        result = job.tick(fetch=fetch, progress=self.schedule.note_progress)
+        with span("sync"):
+            result = job.tick(fetch=fetch, progress=self.schedule.note_progress)
         if job.cancelled or not self.is_leader:
             return None
         del notes[UNFINISHED]
@@ -147,10 +145,7 @@ class Replica:
 
     def _follow_settings(self) -> None:
         self._settings.look()
-        if error := self._settings.error:
-            self._complain("the settings are invalid", error)
-        else:
-            self._complaints.pop("the settings are invalid", None)
+        self._note("the settings are invalid", self._settings.error)
         if self._settings.current and self._settings.current != self._config:
             self._adopt(self._settings.current)
 
@@ -225,10 +220,18 @@ class Replica:
         if news:
             self.tell(lambda attachment: attachment.announce(news))
 
-    def _complain(self, complaint: str, error: Exception) -> None:
-        if self._complaints.get(complaint) != str(error):
-            self._complaints[complaint] = str(error)
+    def _try(self, complaint: str, step: Callable[[], None], *, by: object = None) -> None:
+        try:
+            step()
+        except Exception as error:
+            self._note(complaint, error, by)
+        else:
+            self._note(complaint, None, by)
+
+    def _note(self, complaint: str, error: Exception | None, by: object = None) -> None:
+        if error and self._complaints.get((complaint, by)) != str(error):
             log_failure(complaint, error)
+        self._complaints[complaint, by] = str(error or "")
 
 
 def _what_shapes_a_sync(config: ReconcilerConfig) -> object:

@@ -18,6 +18,7 @@ from gitops.sync.state.records import Records, check_version
 
 FORMAT_VERSION = 1
 STATUS_LABEL = "sync.gitops/status"
+SHORT_DIGEST_LENGTH = 8
 MAX_STATUS_BYTES = 900 * 1024  # A ConfigMap holds 1 MiB.
 
 
@@ -45,6 +46,10 @@ class UnitStatus(msgspec.Struct, rename="camel"):
     drift: Listing = Listing()
     changes: Listing = Listing()
     changed_at: datetime | None = None
+
+    @property
+    def needs_attention(self) -> bool:
+        return not self.ready or bool(self.held.count or self.drift.count)
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -101,6 +106,11 @@ class StatusStore:
             "name": self._name,
             "uid": uid,
         }
+
+
+def short_revision(revision: str) -> str:
+    name, colon, digest = revision.rpartition(":")
+    return name + colon + digest[:SHORT_DIGEST_LENGTH]
 
 
 def no_such_instance(client: Client, instance: Instance) -> GitopsError:

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from gitops.sync.status import Status, UnitStatus
 
 JSON_VERSION = 1
-SHORT_COMMIT_LENGTH = 8
 
 
 @click.command("status", short_help="Show each unit's revision, health, drift, held deletions and error.")
@@ -65,8 +64,9 @@ def _table(status: "Status") -> list[str]:
 
 
 def _row(unit: "UnitStatus") -> tuple[str, ...]:
-    name, colon, commit = unit.revision.rpartition(":")
-    revision = name + colon + commit[:SHORT_COMMIT_LENGTH]
+    from gitops.sync.status import short_revision
+
+    revision = short_revision(unit.revision)
     counts = (unit.objects, unit.drift.count, unit.held.count)
     return (unit.name, unit.state, unit.health or "-", revision or "-", *map(str, counts))
 
