@@ -53,6 +53,9 @@ def main() -> None:
             GitopsError(": ".join(filter(None, map(str, (error.filename or "", error.strerror or error)))))
         )
         os._exit(EXIT_ERROR)  # An ordinary exit would try that write again.
+    except MemoryError:
+        report(GitopsError("out of memory"))
+        status = EXIT_ERROR
     except click.Abort:
         status = EXIT_INTERRUPTED
     sys.exit(status)

@@ -39,6 +39,9 @@ class Running:
 
         return eventually(found)[0]
 
+    def url(self, server):
+        return f"http://127.0.0.1:{self.logs('listening', server)['port']}"
+
     def count(self, *messages):
         return sum(entry["message"] in messages for entry in self.entries())
 
