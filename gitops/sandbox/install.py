@@ -19,11 +19,12 @@ COMPLETE = ".complete"
 class Package(NamedTuple):
     name: str
     version: str
+    companions: tuple[str, ...] = ()  # packages that it needs and does not declare
 
 
 def install(package: Package, *, program: str) -> Path:
     """The path of `program` in `package`. Safe to call from many processes at once: one installs."""
-    prefix = cache_dir("tools", "v1") / "-".join(package)
+    prefix = cache_dir("tools", "v1") / f"{package.name}-{package.version}"
     path = prefix / "bin" / program
     if not (prefix / COMPLETE).exists():
         try:
@@ -58,7 +59,7 @@ def _download(package: Package, prefix: Path, program: str) -> None:
     async def solve_and_install(downloads: Path) -> None:
         records = await rattler.solve(
             [CHANNEL],
-            [f"{package.name} =={package.version}"],
+            [f"{package.name} =={package.version}", *package.companions],
             gateway=rattler.Gateway(cache_dir=prefix.parent / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )

@@ -66,6 +66,9 @@ class Job:
         self._log.write(report, seconds=round((datetime.now(UTC) - started).total_seconds(), 3))
         return report
 
+    def close(self) -> None:
+        self._renders.close()
+
     def cancel(self) -> None:
         """From any thread: end the running tick as soon as the requests under way are answered."""
         self.cancelled = True

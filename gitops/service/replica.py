@@ -112,6 +112,8 @@ class Replica:
             self._try("cannot report", partial(what, attachment), by=attachment)
 
     def tick(self, fetch: bool) -> float | None:
+        if self._running and self._running is not self._job:
+            self._running.close()
         job = self._running = self._job
         if job is None or not self._leads or not self.is_leader:
             return None
@@ -141,6 +143,8 @@ class Replica:
             self._running.cancel()
 
     def step_down(self) -> None:
+        if self._running:
+            self._running.close()
         self._lock.lease.release()
 
     def _follow_settings(self) -> None:

@@ -3,17 +3,22 @@
 import gc
 import signal
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitops.cli.config_option import config_of, config_option
 from gitops.cli.main import EXIT_ERROR
 from gitops.cli.options import instance_of, instance_options, report_option
 from gitops.cli.repository_options import local_trees, source_options
 
 if TYPE_CHECKING:
     from gitops.cluster.client import Client
+    from gitops.config.settings import ReconcilerConfig
     from gitops.sync.renders import Renders, Snapshot
 
 # Rendering makes many objects and hardly a cycle, so Python's default would search them in vain.
@@ -35,29 +40,36 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
     is_flag=True,
     help="Decrypt with your own sops keys where a unit names none. Not for tenants.",
 )
+@config_option
 @report_option
 @source_options
 @instance_options
 def command(**options: Any) -> int:
     """Apply every unit under PATH, a folder of manifests, a kustomization or a Flux cluster's root.
 
-    With -n, the root's objects that name no namespace go there too.
+    With --config and neither PATH nor --url, the source is that of the settings. With -n, the root's objects
+    that name no namespace go there too.
     """
     _check_usage(options)
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     from gitops.cli import sync_output
     from gitops.cluster.client import connect
     from gitops.source.git_process import kill_running
+    from gitops.sync.assignment import keys_of, rules_of
+    from gitops.sync.journal import is_success
+    from gitops.sync.once import sync_once
     from gitops.sync.reconciler import Reconciler
     from gitops.sync.renders import Renders
-    from gitops.sync.rules import Mode, Rules
-    from gitops.sync.state.lock import Lock
+    from gitops.sync.rules import Mode
 
-    instance = instance_of(options)
-    rules = Rules(mode=Mode.PREVIEW if options["dry_run"] else Mode.APPLY, prune_root=options["prune"])
+    instance, config = instance_of(options), config_of(options)
+    rules = rules_of(config, instance, prune_root=options["prune"])
+    if options["dry_run"] or options["sandbox"]:
+        rules = replace(rules, mode=Mode.PREVIEW if options["dry_run"] else Mode.APPLY)
     renders = Renders(
         sandbox=options["sandbox"],
         sources=local_trees(options["local_sources"]),
+        keys=keys_of(config, instance),
         decrypt=options["decrypt"],
         fetch_sources=options["fetch_sources"],
     )
@@ -66,51 +78,60 @@ def command(**options: Any) -> int:
         cleanup.callback(renders.close)
         cleanup.callback(kill_running)  # Ctrl-C does not reach a Git that another thread has started.
         progress = cleanup.enter_context(sync_output.status_line("starting"))
-        snapshot = _fetch(options) if options["url"] else _open_folder(options)
-        if options["sandbox"]:
-            client = _start_sandbox(cleanup, renders, snapshot)
-        else:
-            client = cleanup.enter_context(
+
+        @cache
+        def cluster() -> "Client":
+            return cleanup.enter_context(
                 connect(kubeconfig=options["kubeconfig"], context=options["context"])
             )
-            if rules.writes:
-                cleanup.enter_context(Lock(client, instance).held())
+
+        snapshot = _snapshot(options, config, instance.namespace, None if options["sandbox"] else cluster)
+        client = _start_sandbox(cleanup, renders, snapshot) if options["sandbox"] else cluster()
         reconciler = Reconciler(client, instance, default_namespace=options["namespace"], renders=renders)
-        report = reconciler.sync(snapshot, rules, progress)
+        report = sync_once(
+            client, instance, reconciler, snapshot, rules=rules, settings=config.sync, progress=progress
+        )
     if options["output"] == "json":
         sync_output.print_json(report)
     else:
-        sync_output.print_text(report, dry_run=options["dry_run"])
+        sync_output.print_text(report, dry_run=not report.applied)
     sync_output.print_problems(report)
-    return 0 if report.ok else EXIT_ERROR
+    return 0 if is_success(report, config.sync.success_ratio) else EXIT_ERROR
 
 
 def _check_usage(options: dict[str, Any]) -> None:
-    if bool(options["folder"]) == bool(options["url"]):
+    if bool(options["folder"]) == bool(options["url"]) and (options["url"] or not options["config"]):
         raise click.UsageError("give either PATH or --url")
-    if options["folder"] and (options["branch"] or options["path"]):
+    if not options["url"] and (options["branch"] or options["path"]):
         raise click.UsageError("--branch and --path go with --url")
-    if options["url"] and options["root"]:
+    if not options["folder"] and options["root"]:
         raise click.UsageError("--root goes with PATH")
     if options["sandbox"] and options["dry_run"]:
         raise click.UsageError("give either --sandbox or --dry-run")
 
 
-def _open_folder(options: dict[str, Any]) -> "Snapshot":
-    from gitops.render.checkout import open_checkout
-    from gitops.sync.renders import Snapshot
-
-    return Snapshot.of_checkout(open_checkout(options["folder"], root=options["root"]))
-
-
-def _fetch(options: dict[str, Any]) -> "Snapshot":
+def _snapshot(
+    options: dict[str, Any],
+    config: "ReconcilerConfig",
+    namespace: str,
+    cluster: "Callable[[], Client] | None",
+) -> "Snapshot":
     from gitops.cluster.credentials import preload
-    from gitops.source.git import GitRef, GitSource
+    from gitops.config.loader import ConfigText
+    from gitops.config.settings import Ref, Source
+    from gitops.render.checkout import open_checkout
+    from gitops.sync.assignment import Follower, checked_source
     from gitops.sync.renders import Snapshot
 
+    if options["folder"]:
+        return Snapshot.of_checkout(open_checkout(options["folder"], root=options["root"]))
     threading.Thread(target=preload, name="preload").start()  # while Git waits for the remote
-    return Snapshot.fetched(
-        GitSource(options["url"], GitRef(branch=options["branch"])), options["path"] or "."
+    if options["url"]:
+        source = Source(options["url"], Ref(branch=options["branch"]), options["path"] or ".")
+    else:
+        source = checked_source(config, ConfigText.from_file(options["config"]))
+    return Follower(source, namespace).fetch(
+        cluster() if cluster and (source.secret_ref or source.verify) else None
     )
 
 
