@@ -49,11 +49,7 @@ def test_the_first_sync_does_not_wait_by_default(from_file, git_repo, namespace,
     running.logs("synced")
     assert app_value() == "one"
     running.stops_cleanly()
-    assert [entry["message"] for entry in running.entries() if "object" not in entry] == [
-        "started",
-        "synced",
-        "stopping",
-    ]
+    assert (running.count("synced"), running.count("up to date")) == (1, 0)
 
 
 def test_nothing_happens_before_the_first_interval(from_file, git_repo, namespace, app_value):

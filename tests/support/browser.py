@@ -26,7 +26,6 @@ def browser(home):
     options = webdriver.FirefoxOptions()
     options.binary_location = str(driver.parent / "FirefoxApp" / "firefox")
     options.add_argument("--headless")
-    options.ignore_local_proxy_environment_variables()
     for name, value in PREFERENCES.items():
         options.set_preference(name, value)
     environment = {**os.environ, "HOME": str(home), "LD_LIBRARY_PATH": str(driver.parent.parent / "lib")}
