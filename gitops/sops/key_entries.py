@@ -64,7 +64,7 @@ def _key_names(groups: list[_Metadata]) -> Iterator[str]:
     for group in groups:
         for kind, field in _KINDS.items():
             for entry in group.get(kind) or ():
-                yield name if _KEY_NAME.fullmatch(name := str(entry.get(field))) else kind
+                yield name if _KEY_NAME.fullmatch(name := str(entry.get(field, kind))) else kind
 
 
 def _usable(group: _Metadata, access: Access) -> _Metadata:
@@ -77,6 +77,8 @@ def _usable(group: _Metadata, access: Access) -> _Metadata:
         ]
         for kind in sorted(access.kinds)
     }
+    if not all(isinstance(entry.get("enc"), str) for found in entries.values() for entry in found):
+        raise ValueError("an entry without the encrypted data key")
     return {kind: found for kind, found in entries.items() if found}
 
 

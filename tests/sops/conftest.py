@@ -7,6 +7,7 @@ import tempfile
 import pytest
 
 from gitops.sops.keyring import Keyring
+from tests.sops.fleet import fleet  # noqa: F401
 from tests.support.sops import AgeKey
 
 

@@ -87,10 +87,10 @@ def test_a_secrets_credentials_are_not_mixed_with_the_pods(given):
 AGE = "age: [{recipient: a, enc: b}]"
 FLAT = "age__list_0__map_enc=a\n"
 HIDDEN = [
-    ("json", '{"sops": {"age": [{}], "KMS": [{"arn": "foreign"}]}}'),
-    ("json", '{"sops": {"kms": [{"arn": "foreign"}]}, "sops": {"age": [{}]}}'),
-    ("json", '{"sops": {"age": [{}]}, "Sops": {"kms": [{"arn": "foreign"}]}}'),
-    ("json", '{"sops": {"kms": [{"arn": "foreign"}], "key_groups": [{"age": [{}]}]}}'),
+    ("json", '{"sops": {"age": [{"enc": "a"}], "KMS": [{"arn": "foreign"}]}}'),
+    ("json", '{"sops": {"kms": [{"arn": "foreign"}]}, "sops": {"age": [{"enc": "a"}]}}'),
+    ("json", '{"sops": {"age": [{"enc": "a"}]}, "Sops": {"kms": [{"arn": "foreign"}]}}'),
+    ("json", '{"sops": {"kms": [{"arn": "foreign"}], "key_groups": [{"age": [{"enc": "a"}]}]}}'),
     ("yaml", f"sops:\n  {AGE}\n  <<: {{kms: [{{arn: foreign}}]}}\n"),
     ("yaml", f'"sops": {{kms: [{{arn: foreign}}]}}\n---\nsops:\n  {AGE}\n'),
     ("yaml", f"sops:\n  {AGE}\n# note\n  kms: [{{arn: foreign}}]\n"),
