@@ -63,9 +63,9 @@ class Decryptor:
 
     def _object(self, manifest: Manifest) -> None:
         body = manifest.body
+        require_readable_identity(manifest)
         try:
             if is_encrypted_object(body):
-                require_readable_identity(manifest)
                 self._fields(body, body.pop("sops"))
             for key in _encrypted_entries(body):
                 plain = self.file(base64.b64decode(body["data"][key]), key)
