@@ -85,7 +85,9 @@ class Conclusion:
         }
         root = None if scope.is_partial else scope.top.id
         present = self._survey.units | walk.schedule.units
-        rules = PruneRules(self._inventory, present, applied, root, self._rules.prune_root)
+        rules = PruneRules(
+            self._inventory, present, applied, root, self._rules.prune_root, self._parts.flux.temper
+        )
         wishes = Wishes(rules, self._survey, self._parts.targets)
         pruner = Pruner(rules, wishes, deleter, gate.control, deletes=self._rules.writes)
         # Stored first, so that a crash among the deletions does not lose what the applies have learnt.

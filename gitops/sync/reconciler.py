@@ -29,6 +29,7 @@ from gitops.sync.state.inventory import OWN_CLUSTER, Access, Origin
 from gitops.sync.state.marks import Marks, new_key
 from gitops.sync.state.records import ForbiddenStateError
 from gitops.sync.state.store import Store
+from gitops.sync.takeover.flux import Flux
 from gitops.sync.targets import Targets
 from gitops.sync.walk import UNITS_AT_ONCE, Pace, Parts, Progress, Walk
 
@@ -59,6 +60,7 @@ class Reconciler:
         self._store = Store(client, instance)
         self._controls = Controls(client, instance)
         self._targets = Targets(client, selector=instance.selector)
+        self._flux = Flux(client, instance, self._default_namespace)
         self._waiting_since: dict[UnitId, float] = {}
         self._stop = threading.Event()
         self._hurry = hurry or threading.Event()
@@ -79,6 +81,7 @@ class Reconciler:
         sandbox, store = self._renders.sandbox, self._store
         control, marks, warnings = self._load(rules)
         self._targets.begin(store.inventory)
+        self._flux.begin(store.inventory, rules)
         if not scope.is_partial:
             store.inventory.settle_on(scope.origin)
         survey = partial(Survey, scope.repository, scope.tops, cluster_of=self._cluster_of)
@@ -98,13 +101,16 @@ class Reconciler:
                 if forecast
                 else Applier(requests, Sender(requests, marks, self._instance), marks, sandbox=sandbox)
             )
-            parts = Parts(scope.repository, gate, self._targets, planner, applier, store, requests, units)
+            parts = Parts(
+                scope.repository, gate, self._targets, planner, applier, store, requests, units, self._flux
+            )
             pace = Pace(self._waiting_since, self._hurry, progress)
             walk = Walk(parts, pace, revision=scope.revision, mode=rules.mode, sandbox=sandbox)
             walk.run(scope.top)
             deleter = Deleter(store.inventory, self._targets, requests, self._instance, rules.vital)
             report = Conclusion(scope, parts, walk, survey).reach(deleter)
         report.units[0].warnings += warnings
+        self._flux.add_warnings(report, is_partial=scope.is_partial)
         for gone in self._waiting_since.keys() - walk.schedule.units.keys():
             del self._waiting_since[gone]
         if rules.writes and not control.suspended and (control.confirmed or control.released):

@@ -30,6 +30,7 @@ from gitops.sync.rules import Mode
 from gitops.sync.schedule import Schedule
 from gitops.sync.state.inventory import Access, Address
 from gitops.sync.state.store import Store
+from gitops.sync.takeover.flux import Flux
 from gitops.sync.targets import FATAL, Targets
 
 UNITS_AT_ONCE = 8
@@ -50,6 +51,7 @@ class Parts(NamedTuple):
     store: Store
     requests: Requests
     pool: Executor  # of UNITS_AT_ONCE threads
+    flux: Flux
 
 
 class Pace(NamedTuple):
@@ -147,9 +149,11 @@ class Walk:
             rendered = repository.render(unit)
             self.secret_values |= rendered.secret_values
             health_rules(unit)
+            self._parts.flux.check(rendered)
             target = self._parts.targets.of(self._access(unit))
             with target.contained():
                 plan = self._parts.planner.plan(rendered, target)
+            self._parts.flux.adopt(plan, self._parts.requests)
             if self._mode is Mode.PREVIEW:
                 plan.source_secrets = _source_secrets(unit, repository)
             return plan

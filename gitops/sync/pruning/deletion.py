@@ -132,7 +132,8 @@ class Deleter:
 
     def _reason_to_spare(self, address: Address, body: Body) -> str | None:
         live, entry = metadata_of(body), self._inventory.objects[address]
-        if not self._instance.has_labelled(live) or _owner(live) not in self._inventory.units:
+        is_labelled = self._instance.has_labelled(live) or address in self._inventory.unlabelled
+        if not is_labelled or _owner(live) not in self._inventory.units:
             return "its labels say that it is not this instance's"
         # An operator may copy our labels to an object of its own, but not our name as a field manager.
         if live.uid != entry.uid and not any(

@@ -92,6 +92,7 @@ class Pruner:
         verdict = self._rules.judge(address, entry, self._wishes.doubt(address))
         if verdict is None:
             return
+        verdict = self._rules.temper(address, verdict)
         if verdict.action in (Action.KEPT, Action.RELEASED):
             self._spared[address] = Change(address.id, verdict.action, verdict.reason)
             return

@@ -1,6 +1,6 @@
 """What is to become of an object that no unit wants. Decided from the inventory and the units alone."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from gitops.render.unit import Unit, UnitId
@@ -31,6 +31,8 @@ class PruneRules(NamedTuple):
     applied: Mapping[UnitId, Applied]
     root: UnitId | None
     prune_root: bool
+    # What Flux, in the same cluster, adds to a verdict.
+    temper: Callable[[Address, Verdict], Verdict] = lambda _, verdict: verdict
 
     def in_charge(self, entry: Entry) -> UnitId | None:
         """The entry's unit, or the nearest one above it that is still in Git."""

@@ -121,6 +121,7 @@ class _Stored(msgspec.Struct):
     held: list[tuple[Address, Hold]]
     foreign: list[tuple[Address, Origin]]
     vital: frozenset[ObjectId]
+    from_flux: dict[str, list[ObjectId]]
 
 
 class Inventory:
@@ -133,6 +134,9 @@ class Inventory:
         self.units: dict[UnitId, UnitRecord] = {}
         self.objects: dict[Address, Entry] = {}
         self.held: dict[Address, Hold] = {}
+        # Flux's inventories that have been taken over, each with the objects that are still to be.
+        self.from_flux: dict[str, list[ObjectId]] = {}
+        self.unlabelled: set[Address] = set()  # taken over by a sync that writes nothing; never stored
         self.dirty = False
 
     def settle_on(self, origin: Origin) -> None:
@@ -247,7 +251,7 @@ class Inventory:
         for (cluster, target), entry in self.objects.items():
             objects[cluster].append((target, entry))
         units, held, foreign = list(self.units.items()), list(self.held.items()), list(self.foreign.items())
-        stored = _Stored(self.origin, units, objects, held, foreign, self.vital)
+        stored = _Stored(self.origin, units, objects, held, foreign, self.vital, self.from_flux)
         # Most of the bytes are hashes, on which a higher level would only spend time.
         return gzip.compress(msgspec.json.encode(stored), compresslevel=1, mtime=0)
 
@@ -260,6 +264,7 @@ class Inventory:
         inventory = cls()
         inventory.origin, inventory.units, inventory.vital = stored.origin, dict(stored.units), stored.vital
         inventory.held, inventory.foreign = dict(stored.held), dict(stored.foreign)
+        inventory.from_flux = stored.from_flux
         inventory.objects = {
             Address(cluster, target): entry
             for cluster, entries in stored.objects.items()

@@ -1,0 +1,1 @@
+"""Sharing a cluster with Flux, and taking its units over."""
