@@ -39,6 +39,7 @@ class GitSource:
         self._remote = GitRemote(GitUrl.parse(url), credentials, confined)
         self.url = self._remote.url.address
         self.ref = ref or GitRef()
+        self.credentials = credentials
         if verification and verification.of_tag and not self.ref.is_tag:
             raise GitopsError(
                 f"the verification mode {verification.mode} needs a ref that is a tag",

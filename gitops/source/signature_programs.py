@@ -26,6 +26,7 @@ _OPENPGP_FAULTS = {
     "EXPSIG": "has a signature by the key {} that has expired",
     "NO_PUBKEY": _UNTRUSTED,
 }
+_UNREAD_KEYS = re.compile(rb"^gpg: (import from .* failed|CRC error|no valid OpenPGP data)", re.MULTILINE)
 _GPG_OPTIONS = (
     "--batch",
     "--no-options",
@@ -44,9 +45,7 @@ def openpgp_fault(signed: bytes, signature: bytes, keys: Sequence[bytes], deadli
         imported = _run([*gpg, "--import", "keys"], b"", home, deadline)
         answer = _run([*gpg, "--verify", "signature", "-"], signed, home, deadline)
     # Going on without a damaged entry could drop a revocation.
-    if keys and (
-        imported.returncode < 0 or re.search(rb"(?m)^\[GNUPG:\] (NODATA|BADARMOR)", imported.stdout)
-    ):
+    if keys and (imported.returncode < 0 or _UNREAD_KEYS.search(imported.stderr)):
         return "cannot be checked: one of the OpenPGP public keys is damaged"
     statuses = dict(re.findall(r"(?m)^\[GNUPG:\] (\w+) (\w+)", answer.stdout.decode(errors="replace")))
     # A key that is both expired and revoked is reported as expired alone, which is refused all the same.

@@ -1,6 +1,10 @@
 import pytest
 
+from gitops.manifest.errors import GitopsError
+from gitops.source.credentials import GitCredentials
+from gitops.source.git import GitSource
 from tests.support.git_repo import GitRepo
+from tests.support.git_servers import *  # noqa: F403
 from tests.support.web_server import WebServer
 
 
@@ -45,3 +49,26 @@ def with_submodule(git_repo, other_repo):
     git_repo.commit({"a.yaml": "top"})
     other_repo.commit({"deep/lib.yaml": "newer"})
     return git_repo
+
+
+@pytest.fixture
+def refusal():
+    """refusal(function, *args) gives the text of the error that the call raises."""
+
+    def call(function, *args, **options):
+        with pytest.raises(GitopsError) as caught:
+            function(*args, **options)
+        return str(caught.value)
+
+    return call
+
+
+@pytest.fixture
+def source():
+    """source(url, secret, ...) gives a GitSource that logs in with the data of that Secret."""
+
+    def make(url, secret=None, ref=None, **options):
+        credentials = GitCredentials.from_secret(secret, name="ns/auth") if secret else None
+        return GitSource(url, ref, credentials=credentials, **options)
+
+    return make
