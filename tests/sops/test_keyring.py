@@ -102,6 +102,12 @@ def test_the_users_own_keys_are_not_used(
             opened(sops, key.encrypt("A=b\n", "dotenv"))
 
 
+def test_a_pgp_key_with_a_passphrase_fails_and_asks_nobody(sops_with, new_pgp_key):
+    locked = new_pgp_key(passphrase="open sesame")
+    with pytest.raises(GitopsError, match="none of the available keys fits"):
+        opened(sops_with(a_asc=locked.private), locked.encrypt("A=b\n", "dotenv"))
+
+
 def test_a_pgp_key_leaves_nothing_behind(sops_with, pgp, spy, tmp_path, monkeypatch):
     encrypted = pgp.encrypt("A=b\n", "dotenv")
     (temporary := tmp_path / "tmp").mkdir()
