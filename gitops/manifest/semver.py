@@ -45,6 +45,8 @@ class _Term(NamedTuple):
         if self.sign in ("~", "^") or (self.sign == "=" and self.given < 3):
             fixed = self._fixed()
             return version >= self.bound and version.numbers[:fixed] == self.bound.numbers[:fixed]
+        if (self.sign, self.given) == ("!=", 2) and version.labels != self.bound.labels:
+            return True
         compare: Callable[..., bool] = _COMPARISONS[self.sign]
         if self.given in (1, 2):
             return compare(version.numbers[: self.given], self.bound.numbers[: self.given])
