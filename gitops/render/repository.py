@@ -79,6 +79,8 @@ class Repository:
             if unit.problem:
                 raise unit.problem
             tenant = self._tenancy.tenant_of(unit)
+            if unit.kubeconfig_secret:
+                self._supplies.require_readable(unit.kubeconfig_secret, unit.declared_by)
             rendered = self._render(unit, tenant)
             if unit.spec.kube_config and self._inputs.authority:
                 return replace(rendered, children=[])  # They are for whatever reconciles that cluster.

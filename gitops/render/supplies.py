@@ -74,9 +74,12 @@ class Supplies:
 
     def read(self, wanted: ObjectId, unit: Unit, *, named_by: Account | None) -> Known | None:
         """As `look_up`, for an object that a tenant may have named. We read nothing that it could not."""
+        self.require_readable(wanted, named_by)
+        return self.look_up(wanted, unit)
+
+    def require_readable(self, wanted: ObjectId, named_by: Account | None) -> None:
         if named_by and not self.allows(named_by, "get", wanted):
             raise GitopsError(f"the tenant {named_by.namespace}/{named_by.name} may not read {wanted}")
-        return self.look_up(wanted, unit)
 
     def secret(self, wanted: ObjectId, unit: Unit, *, named_by: Account | None) -> dict[str, bytes]:
         """Its real values: the cluster's, where those in Git could not be decrypted."""
