@@ -30,7 +30,7 @@ from gitops.render.sources import Source, Sources
 from gitops.render.spec import SourceRef
 from gitops.render.supplies import Supplies, secret_data
 from gitops.render.tenancy import NO_REMOTE_BASES, Tenancy, made_administrators
-from gitops.render.unit import Account, Unit, UnitId, implicit_root
+from gitops.render.unit import SOURCE_GROUP, Account, Unit, UnitId, implicit_root
 
 if TYPE_CHECKING:
     from gitops.render.keys import Keys
@@ -84,8 +84,8 @@ class Repository:
             rendered = self._render(unit, tenant)
             if unit.spec.kube_config and self._inputs.authority:
                 return replace(rendered, children=[])  # They are for whatever reconciles that cluster.
-            if tenant and rendered.children:
-                return self._roster.vet(rendered, tenant, self._administrators_units)
+            if tenant and (rendered.children or any(held.group == SOURCE_GROUP for held in rendered.catalog)):
+                return self._roster.vet(rendered, tenant, self._reserved)
             return rendered
         except GitopsError as error:
             raise Redactor(unit.secret_values).clean_error(error.at(unit.origin)) from None
@@ -141,8 +141,8 @@ class Repository:
         return self._afresh(unit, self._setting(unit, self._tenancy.tenant_of(unit)), observer).rendered
 
     @cached_property
-    def _administrators_units(self) -> set[UnitId]:
-        """Found by looking ahead, or a tenant could take a name by being rendered first."""
+    def _reserved(self) -> set[UnitId | ObjectId]:
+        """What the administrator declares, found by looking ahead, so that no tenant wins by being first."""
         if self.root.problem:
             return set()
         ahead, found, pending = self.fork(), {self.root.id}, [self.root]
@@ -160,7 +160,7 @@ class Repository:
                     failed.append(unit)
             # One that failed may have lacked what a later one has supplied.
             pending = failed if len(found) > before or len(failed) < len(pending) else []
-        return found
+        return {*found, *ahead._supplies.trusted}
 
     def _look_at(self, plain: Unit) -> Rendered:
         """Finding the Kustomizations, which may name the keys, needs none unless a patch is encrypted."""

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_UNITS
+from gitops.manifest.objects import ObjectId
 from gitops.render.pipeline import Rendered
 from gitops.render.tenancy import MAX_TENANT_UNITS, confined, refusal, refused
-from gitops.render.unit import Account, Unit, UnitId
+from gitops.render.unit import SOURCE_GROUP, Account, Unit, UnitId
 
 _TOO_MANY = f"has more than the limit of {MAX_TENANT_UNITS} Kustomizations"
 
@@ -20,8 +21,8 @@ class Roster:
         self._declared_by: dict[UnitId, Account | None] = {}
         self._counts: Counter[Account | None] = Counter()
 
-    def vet(self, rendered: Rendered, tenant: Account, reserved: Container[UnitId]) -> Rendered:
-        """A tenant's output with its children confined. `reserved` are the administrator's units."""
+    def vet(self, rendered: Rendered, tenant: Account, reserved: Container[UnitId | ObjectId]) -> Rendered:
+        """A tenant's output with its children confined. The `reserved` names are the administrator's."""
         unit, children, warnings = rendered.unit, [], list(rendered.warnings)
         if len(rendered.children) > MAX_TENANT_UNITS:
             raise refusal(unit, tenant, _TOO_MANY)
@@ -32,7 +33,10 @@ class Roster:
             children.append(confined(child, unit, tenant))
             if child.id in reserved or self._declared_by.get(child.id, tenant) != tenant:
                 raise refusal(child, tenant, "cannot take the name of a Kustomization that another declares")
-        return replace(rendered, children=children, warnings=warnings)
+        taken = [held for held in rendered.catalog if held.group == SOURCE_GROUP and held in reserved]
+        warnings += [f"{held} is not used as a source: the administrator declares it" for held in taken]
+        catalog = {held: known for held, known in rendered.catalog.items() if held not in taken}
+        return replace(rendered, children=children, warnings=warnings, catalog=catalog)
 
     def enter(self, rendered: Rendered) -> list[Unit]:
         """The children that are new, or that a tenant had named before the administrator could."""

@@ -57,10 +57,13 @@ class Supplies:
         if wanted in self.trusted:
             return self.trusted[wanted]
         known = self._of_tenants.get(wanted)
-        is_only_read = wanted.group == SOURCE_GROUP or self._inputs.authority is None
-        if known and is_only_read:
+        if known and self._inputs.authority is None:
             return known
-        return self.live(wanted)
+        live = self.live(wanted)
+        if known and known.author and wanted.group == SOURCE_GROUP:
+            # Few clusters serve sources, but one that is there yields only to whoever could rewrite it.
+            return known if live is None or self.allows(known.author, "patch", wanted) else live
+        return live
 
     def live(self, wanted: ObjectId) -> Known | None:
         if wanted.group == SOURCE_GROUP and self._inputs.fetcher is None:

@@ -13,6 +13,7 @@ from gitops.render.spec import SourceRef, Spec
 from gitops.render.unit import FLUX_SYSTEM, KUSTOMIZE_GROUP, Account, Unit
 
 MAX_TENANT_UNITS = 1000
+MAX_TENANT_WAIT_SECONDS = 900  # A sync prunes only after every wait for health has ended.
 
 # Flux's installation binds it to cluster-admin.
 FLUX_CONTROLLER = Account(FLUX_SYSTEM, "kustomize-controller")
@@ -93,7 +94,10 @@ def confined(child: Unit, parent: Unit, tenant: Account) -> Unit:
     child = replace(child, declared_by=tenant)
     if problem := child.problem or _overstep(child, parent, tenant):
         return refused(child, tenant, problem)
-    return replace(child, spec=msgspec.structs.replace(child.spec, service_account_name=tenant.name))
+    spec = msgspec.structs.replace(child.spec, service_account_name=tenant.name)
+    if spec.timeout_seconds > MAX_TENANT_WAIT_SECONDS:
+        spec = msgspec.structs.replace(spec, timeout=f"{MAX_TENANT_WAIT_SECONDS}s")
+    return replace(child, spec=spec)
 
 
 def refused(child: Unit, tenant: Account, problem: GitopsError) -> Unit:

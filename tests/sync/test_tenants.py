@@ -6,6 +6,8 @@ from tests.support.flux import config_map, resource, secret, unit
 from tests.support.reports import outcomes
 from tests.support.tenants import account, binding, hosted, problems, source, tenant_root, unit_of  # noqa: F401
 
+# ruff: noqa: F811
+
 KUSTOMIZATION = {"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization"}
 
 
@@ -168,6 +170,11 @@ def test_a_tenant_cannot_redefine_its_own_unit(sync_tenant, namespace):
     assert any("cannot redefine" in warning for one in report.units for warning in one.warnings)
 
 
+def test_a_tenant_cannot_keep_the_sync_waiting(sync_tenant, namespace):
+    report = sync_tenant(unit("child", namespace=namespace, timeout="100h"), {"child/all.yaml": ""})
+    assert report.units[-1].unit.spec.timeout_seconds == 900
+
+
 def test_a_tenant_uses_up_only_its_own_limit(sync_tenant, namespace, live, monkeypatch):
     monkeypatch.setattr(roster, "MAX_TENANT_UNITS", 2)
     monkeypatch.setattr(roster, "MAX_UNITS", 4)
@@ -182,7 +189,7 @@ def test_a_tenant_uses_up_only_its_own_limit(sync_tenant, namespace, live, monke
     assert live("configmap", "other")
 
 
-def test_a_tenant_gets_no_remote_base(sync_tenant, namespace, hosted):  # noqa: F811
+def test_a_tenant_gets_no_remote_base(sync_tenant, namespace, hosted):
     hosted.server.routes["/base.yaml"] = config_map("remote", namespace).encode()
     report = sync_tenant("", {"team/kustomization.yaml": f"resources: [{hosted.server.url}/base.yaml]"})
     assert "a tenant cannot use a remote base" in problems(report)
@@ -197,23 +204,24 @@ def test_a_tenant_gets_no_local_path(sync_tenant, namespace, git_repo, live):
     assert not live("configmap", "local")
 
 
-def test_a_tenants_source_serves_only_its_own_units(sync_tenant, namespace, hosted, live):  # noqa: F811
+def test_a_tenants_source_serves_only_its_own_units(sync_tenant, namespace, hosted, live):
     theirs = hosted({"all.yaml": config_map("theirs", namespace)})
     report = sync_tenant(source("app", namespace, theirs.web), admin=unit_of("app", "mighty", namespace))
     assert "serves only the units under that account" in problems(report)
     assert not live("configmap", "theirs")
 
 
-def test_the_administrators_source_wins(sync_tenant, namespace, hosted, live):  # noqa: F811
+@pytest.mark.parametrize("acting_as", ["", "team"])
+def test_the_administrators_source_wins(sync_tenant, namespace, hosted, live, acting_as):
     real, fake = (hosted({"all.yaml": config_map(name, namespace)}) for name in ("real", "fake"))
     files = {"gate/all.yaml": unit("inner"), "inner/all.yaml": source("app", namespace, real.web)}
-    admin = unit("gate") + unit_of("app", "mighty", namespace)
+    admin = unit("gate") + unit_of("app", "mighty", namespace, serviceAccountName=acting_as)
     assert sync_tenant(source("app", namespace, fake.web), files, admin=admin).ok
     assert live("configmap", "real")
     assert not live("configmap", "fake")
 
 
-def test_a_tenants_source_cannot_send_a_secret_that_it_may_not_read(sync_tenant, namespace, hosted):  # noqa: F811
+def test_a_tenants_source_cannot_send_a_secret_that_it_may_not_read(sync_tenant, namespace, hosted):
     theirs = hosted({"all.yaml": ""})
     team = source("app", namespace, theirs.web, secretRef={"name": "login"}) + unit_of(
         "app", "child", namespace
@@ -234,7 +242,7 @@ def test_a_broken_tenant_does_not_stop_the_administrators_pruning(sync_tenant, n
 
 def test_a_platform_account_declares_tenants_from_a_new_cluster(
     sync, namespace, hosted, live, gitops, tmp_path
-):  # noqa: F811
+):
     system = f"{namespace}-system"
     as_platform = {"namespace": system, "serviceAccountName": "controller"}
     theirs = hosted({"staging/all.yaml": config_map("app", namespace)})
