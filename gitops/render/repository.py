@@ -186,7 +186,7 @@ class Repository:
             return None
         account, authority = itself.account, self._inputs.authority
         # On a new cluster, the root's account has no rights until the root has given them to it.
-        empowered = account in made_administrators(rendered.objects)
+        empowered = account in set(made_administrators(rendered.objects))
         if account and authority and empowered and not authority.allows_everything(account):
             itself = _amended(itself, service_account_name="")
         return replace(itself, ancestors=())

@@ -133,7 +133,8 @@ class Sources(NamedTuple):
         hint = f"name a checkout of it with --local-sources {source}=PATH"
         if (fetcher := self.inputs.fetcher) is None:
             cause = f"the source {source} is not this repository"
-            raise ForeignSourceError(cause, location=location, hint=f"{hint}, or give --fetch-sources")
+            hint += ", or give --fetch-sources" if source.kind in KINDS else ""
+            raise ForeignSourceError(cause, location=location, hint=hint)
         if source.kind not in KINDS:
             cause = f"a source of kind {source.kind} cannot be fetched; supported: {', '.join(KINDS)}"
             raise ForeignSourceError(cause, location=location, hint=hint)
