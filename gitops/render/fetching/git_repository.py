@@ -113,7 +113,7 @@ def _verification(manifest: Manifest, spec: _Spec, signers: dict[str, bytes]) ->
 
 
 def _secret_name(manifest: Manifest, secret: LocalRef) -> str:
-    return f"Secret/{manifest.id.namespace}/{secret.name}"
+    return f"{manifest.id.namespace}/{secret.name}"
 
 
 def _fetching(source: GitSource) -> Callable[[], Artifact]:
