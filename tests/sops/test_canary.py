@@ -10,10 +10,10 @@ from contextlib import suppress
 from itertools import filterfalse
 
 import pytest
-from tests.support.git_servers import git_client_folders, git_clients, ssh_git, sshd  # noqa: F401
 
 from tests.sops.fleet import sealed
 from tests.support.flux import config_map, resource
+from tests.support.git_servers import git_client_folders, git_clients, ssh_git, sshd  # noqa: F401
 from tests.support.running import settings
 from tests.support.sops import SECRET_FIELDS
 
