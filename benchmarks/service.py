@@ -57,6 +57,8 @@ def running(repository: Path, kubeconfig: Path) -> Iterator[Service]:
         "source": {"url": repository.as_uri(), "path": FLEET_PATH},
         "scheduling": {"repeatInterval": f"{TICK_SECONDS}s"},
         "logLevel": "debug",
+        "http": {"port": 0},
+        "statusPage": {"port": 0},
     }
     with tempfile.TemporaryDirectory() as scratch:
         (config := Path(scratch, "config.yaml")).write_text(json.dumps(settings))

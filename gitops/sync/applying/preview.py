@@ -16,12 +16,11 @@ from gitops.sync.instance import Instance
 from gitops.sync.planning.forecast import Forecast
 from gitops.sync.planning.step import Plan
 from gitops.sync.planning.survey import has_stand_in
-from gitops.sync.report import Action, Change
+from gitops.sync.report import TAKEN_OVER, Action, Change
 from gitops.sync.requests import Requests
 from gitops.sync.stages import Stage, stage_of
 from gitops.sync.state.marks import Marks
 
-TAKEN_OVER = "only this instance's labels are added"
 NOT_COMPARED = "it depends on values that are encrypted or not known"
 
 
