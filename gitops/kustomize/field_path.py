@@ -11,9 +11,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gitops.kustomize.nodes import describe, is_null, is_scalar, text_of
-from gitops.kustomize.patterns import compiled
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.limits import MAX_YAML_DEPTH
+from gitops.manifest.patterns import compiled
 from gitops.manifest.yaml import read_scalar
 
 CREATED: Any = object()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from gitops.kustomize.patterns import is_literal, matcher
 from gitops.kustomize.resource import Name, Resource
 from gitops.kustomize.resource_set import (
     Facet,
@@ -14,6 +13,7 @@ from gitops.kustomize.resource_set import (
     by_namespace,
 )
 from gitops.manifest.objects import Body, split_api_version
+from gitops.manifest.patterns import is_literal, matcher
 from gitops.manifest.selectors import parse_selector
 
 _PARTS = ("group", "version", "kind", "namespace", "name")

@@ -12,6 +12,8 @@ from gitops.manifest.errors import GitopsError
 
 MAX_RANGE_LENGTH = 1024
 
+Labels = tuple[str, ...]
+
 _LABELS = r"[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*"
 _SUFFIX = rf"(?:-(?P<pre>{_LABELS}))?(?:\+{_LABELS})?"
 _NUMBER = "[0-9]{1,20}"
@@ -60,22 +62,24 @@ class _Term(NamedTuple):
         return 0 if written == (0, 0, 0) else min(self.given, 2)
 
 
-def highest(versions: Iterable[str], constraint: str) -> str | None:
+def highest(versions: Iterable[str], constraint: str, prereleases: Labels | None = None) -> str | None:
     """The highest of `versions` in the range, as it was written. None if there is none.
 
     As in Flux, a version has three numbers and may start with "v". Anything else is passed over.
+    A pre-release counts if the range names one. With `prereleases` it counts, as in kbld, if it has one of
+    those labels, or if there are none.
     """
-    return max(all_highest(versions, constraint), default=None)
+    return max(all_highest(versions, constraint, prereleases), default=None)
 
 
-def all_highest(versions: Iterable[str], constraint: str) -> list[str]:
+def all_highest(versions: Iterable[str], constraint: str, prereleases: Labels | None = None) -> list[str]:
     """Like `highest`, with every version that ties for it, such as 1.0.0+a and v1.0.0+b."""
     alternatives = _parse_range(constraint)
     matching: dict[_Version, list[str]] = {}
     for text in versions:
         if parts := _VERSION.fullmatch(text):
             version = _version(parts["numbers"].split("."), parts["pre"])
-            if any(_satisfies(version, terms) for terms in alternatives):
+            if any(_satisfies(version, terms, prereleases) for terms in alternatives):
                 matching.setdefault(version, []).append(text)
     return sorted(matching[max(matching)]) if matching else []
 
@@ -84,8 +88,11 @@ def check_range(constraint: str) -> None:
     _parse_range(constraint)
 
 
-def _satisfies(version: _Version, terms: list[_Term]) -> bool:
-    wanted = version.released or not all(term.bound.released for term in terms)
+def _satisfies(version: _Version, terms: list[_Term], prereleases: Labels | None) -> bool:
+    if version.released or prereleases is None:
+        wanted = version.released or not all(term.bound.released for term in terms)
+    else:
+        wanted = not prereleases or any(label in prereleases for _, _, label in version.labels)
     return wanted and all(term.admits(version) for term in terms)
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from gitops.kustomize.field_specs import FieldTable, Site, require_scalar
 from gitops.kustomize.nodes import is_null
-from gitops.kustomize.patterns import matcher
 from gitops.kustomize.resource import Resource, text_or_empty
 from gitops.kustomize.resource_set import ResourceSet
 from gitops.kustomize.step import Context, Progress, Step
 from gitops.manifest.objects import Body
+from gitops.manifest.patterns import matcher
 
 _TAG, _DIGEST = r":[\w.{}-]*", r"@sha256:[\w.{}-]*"
 _VERSION = re.compile(f"({_TAG})?({_DIGEST})?", re.ASCII)

@@ -8,9 +8,9 @@ import msgspec
 
 from gitops.cluster.client import FIELD_MANAGER
 from gitops.cluster.wire import decode, encode
-from gitops.kustomize.patterns import matcher
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId, mapping_at, split_api_version
+from gitops.manifest.patterns import matcher
 from gitops.manifest.selectors import parse_selector
 from gitops.render.spec import Target
 from gitops.render.unit import Unit
