@@ -53,8 +53,6 @@ class Conclusion:
             # With those below units that were not applied, or a dependency on one would seem missing.
             units = self._survey.units | units
         reports = account_for_all(units, walk.schedule.refusals | walk.reports)
-        if not self._scope.is_partial:
-            self._inventory.settle_on(self._scope.origin)
         self._inventory.adopt(walk.claimed)
         pruned = self._prune(deleter, reports)
         if self._rules.writes:

@@ -142,6 +142,8 @@ def test_run_prunes_its_root_spares_itself_and_takes_a_confirmation(
         "kind": "ReconcilerConfig",
         "source": {"url": git_repo.url, "path": "root"},
         "scheduling": {"repeatInterval": "1s"},
+        "http": {"port": 0},
+        "statusPage": {"port": 0},
     }
     itself = namespace_object(namespace) + config_map(
         "test", namespace, **{"config.yaml": json.dumps(settings)}
