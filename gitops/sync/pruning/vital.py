@@ -42,7 +42,9 @@ class Vital:
         own = (
             {ObjectId(*_ACCOUNT, *self._user.split(":", 3)[2:])} if self._user.startswith(_PREFIX) else set()
         )
-        return frozenset({*(self._named or self._recorded), *own})
+        # New settings replace the Secrets of the old. They do not say as whom the instance runs.
+        kept = (one for one in self._recorded if not (self._named and one.kind == "Secret"))
+        return frozenset({*self._named, *kept, *own})
 
     def includes(self, address: Address, live: Body) -> bool:
         target = address.id

@@ -122,6 +122,8 @@ def test_a_tenants_wish_does_not_keep_what_it_cannot_write(commit, maps, namespa
 def test_what_the_instance_runs_on_is_spared_by_any_later_sync(commit, maps, live, namespace):
     vital = frozenset({ObjectId("", "ConfigMap", namespace, "settings")})
     commit(namespace_object(namespace) + maps("settings"), rules={"vital": vital})
+    keys = frozenset({ObjectId("", "Secret", namespace, "keys")})
+    commit(namespace_object(namespace) + maps("settings"), rules={"vital": keys})
     assert verdicts(commit()) == {namespace: "released", "settings": "released"}
     assert live("configmap", "settings")
 
