@@ -6,7 +6,6 @@ import re
 import subprocess
 import tempfile
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -27,9 +26,7 @@ from gitops.sandbox.tools import find_tool
 TICK_SECONDS = 1
 STATUS_PAUSE_SECONDS = 0.02
 
-_REQUESTS = re.compile(
-    r'^apiserver_request_total\{.*subresource="(\w*)",verb="(\w+)".*\} (\S+)$', re.MULTILINE
-)
+_REQUESTS = re.compile(r'^apiserver_request_total\{.*subresource="",.*\} (\S+)$', re.MULTILINE)
 
 
 class Service:
@@ -101,11 +98,8 @@ def status_writes(kubeconfig: Path) -> Iterator[None]:
             writer.result()
 
 
-def requests_so_far(kubeconfig: Path) -> Counter[str]:
-    """By verb, as the server counts them. Its own few are among them, and status writes are not."""
+def requests_so_far(kubeconfig: Path) -> int:
+    """As the server counts them. Its own few are among them, and status writes are not."""
     command = [find_tool("kubectl"), f"--kubeconfig={kubeconfig}", "get", "--raw=/metrics"]
     metrics = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    counts: Counter[str] = Counter()
-    for subresource, verb, count in _REQUESTS.findall(metrics):
-        counts[verb] += 0 if subresource else int(float(count))
-    return counts
+    return int(sum(map(float, _REQUESTS.findall(metrics))))

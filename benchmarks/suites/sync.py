@@ -1,5 +1,6 @@
 """`gitops sync`, `run` and the cluster diff, beside `flux build -r | kubectl apply` and `flux diff`."""
 
+import json
 import re
 import statistics
 import subprocess
@@ -76,16 +77,17 @@ def ticks(repository: Path) -> list[Row]:
             objects = service.next_tick("synced")["objects"]["created"]
             service.next_tick("up to date")
             with status_writes(kubeconfig):
-                before = requests_so_far(kubeconfig)
+                versions, before = _versions(kubeconfig), requests_so_far(kubeconfig)
                 idle = [service.next_tick("up to date") for _ in range(TICKS)]
                 requests = requests_so_far(kubeconfig) - before
+                writes = len(_versions(kubeconfig) - versions)
                 changed = []
                 for port in range(1, TICKS + 1):
                     change_one_file(copy, port)
                     commit(copy)
                     changed.append(service.next_tick("synced"))
     require(all(tick["objects"].get("configured") == 1 for tick in changed), "a commit did not arrive")
-    each, allowed, writes = requests.total() / TICKS, objects / OBJECTS_PER_REQUEST, requests["APPLY"]
+    each, allowed = requests / TICKS, objects / OBJECTS_PER_REQUEST
     no_change, one_file = (
         theirs._replace(seconds=statistics.median(tick["seconds"] for tick in kind))
         for kind in (idle, changed)
@@ -93,7 +95,7 @@ def ticks(repository: Path) -> list[Row]:
     return [
         speed_row(no_change, f"no change: {PEER}", theirs, times=20),
         Row(f"{each:.1f}", "no change: requests a tick", "", "", f"at most {allowed:.0f}", each <= allowed),
-        Row(str(writes), "no change: applies", "", "", "none", not writes),
+        Row(str(writes), "no change: objects written", "", "", "none", not writes),
         speed_row(one_file, f"one file: {PEER}", theirs, times=10),
     ]
 
@@ -184,11 +186,22 @@ def _cluster() -> Iterator[Path]:
 def _applying(side: Side, copy: Path, kubeconfig: Path) -> Run:
     """Its result is what the cluster then holds of the fleet, metadata aside."""
     timed = run(side(copy, kubeconfig))
-    kinds = "namespaces,deployments,services,serviceaccounts,rolebindings,configmaps"
-    query: Command = [find_tool("kubectl"), "--kubeconfig", kubeconfig, "get", kinds, "--all-namespaces"]
-    listing = run([*query, "--selector=team", f"--output=jsonpath={CLUSTER_CONTENTS}"])
+    listing = run(_fleet_query(kubeconfig, f"jsonpath={CLUSTER_CONTENTS}"))
     require(listing.documents > 1, "nothing reached the cluster")
     return timed._replace(result=listing.result)
+
+
+def _fleet_query(kubeconfig: Path, output: str) -> Command:
+    kinds = "namespaces,deployments,services,serviceaccounts,rolebindings,configmaps"
+    query = ["get", kinds, "--all-namespaces", "--selector=team", f"--output={output}"]
+    return [find_tool("kubectl"), "--kubeconfig", kubeconfig, *query]
+
+
+def _versions(kubeconfig: Path) -> set[tuple[str, object]]:
+    """Of the fleet's objects. A status write leaves a generation as it is."""
+    printed = subprocess.run(_fleet_query(kubeconfig, "json"), capture_output=True, check=True).stdout
+    found = (item["metadata"] for item in json.loads(printed)["items"])
+    return {(one["uid"], one.get("generation") or one["resourceVersion"]) for one in found}
 
 
 def _changed_objects(command: Command) -> str:

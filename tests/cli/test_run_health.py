@@ -1,12 +1,12 @@
 """`gitops run` while a unit is not healthy, and while it only observes."""
 
-from tests.cli.test_run import app, from_file, live, settings, start  # noqa: F401
 from tests.support.cluster import deployment
 from tests.support.flux import config_map, unit
+from tests.support.running import app, settings
 from tests.support.waiting import eventually
 
 
-def test_a_health_wait_does_not_block_the_commit_that_mends_it(from_file, git_repo, namespace, live):  # noqa: F811
+def test_a_health_wait_does_not_block_the_commit_that_mends_it(from_file, git_repo, namespace, app_value):
     files = {
         "clusters/prod/units.yaml": unit("web", wait=True, timeout="1h") + unit("app", needs=["web"]),
         "web/all.yaml": deployment("web", namespace),
@@ -15,12 +15,12 @@ def test_a_health_wait_does_not_block_the_commit_that_mends_it(from_file, git_re
     git_repo.commit(files)
     running = from_file(settings(git_repo.url, interval="500ms"))
     running.logs("unit progressing", "Deployment")
-    assert live() == ""
+    assert app_value() == ""
     git_repo.commit({"web/all.yaml": config_map("mended", namespace)})
-    assert eventually(live) == "arrived"
+    assert eventually(app_value) == "arrived"
 
 
-def test_observing_reports_drift_and_changes_nothing(from_file, git_repo, kubectl, namespace, live):  # noqa: F811
+def test_observing_reports_drift_and_changes_nothing(from_file, git_repo, kubectl, namespace, app_value):
     git_repo.commit(app(namespace, "one"))
     applying = from_file(settings(git_repo.url))
     applying.logs("synced")
@@ -28,4 +28,4 @@ def test_observing_reports_drift_and_changes_nothing(from_file, git_repo, kubect
     kubectl("patch", "configmap", "app", "-n", namespace, "-p", '{"data": {"v": "edited"}}')
     observing = from_file(settings(git_repo.url) + "sync: {mode: observe}\n")
     eventually(lambda: "drift: data.v" in str(observing.entries()))
-    assert live() == "edited"
+    assert app_value() == "edited"
