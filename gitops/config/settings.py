@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from gitops.config.common import Duration, SecretRef, about
+from gitops.config.components import Components
 from gitops.config.duration import parse_duration
 from gitops.config.serving import Http, Notification, Profile, Push, StatusPage
 from gitops.config.unit_filter import Filter
@@ -94,10 +95,19 @@ class ReconcilerConfig(Record, frozen=True):
     sync: Sync = Sync()
     filter: Annotated[Filter, about("Which units this instance applies.")] = Filter()
     decryption: Decryption = Decryption()
+    pull_secrets: Annotated[
+        tuple[str | SecretRef, ...],
+        about("Secrets with registry logins: for resolving images, and for our own."),
+    ] = ()
+    components: Annotated[Components, about("The pods that `gitops install` sets up.")] = Components()
     http: Annotated[Http, about("The server of probes, metrics and pushes.")] = Http()
     status_page: Annotated[StatusPage, about("The read-only status page.")] = StatusPage()
     push: Annotated[Push, about("The endpoint that a Git host calls after a push.")] = Push()
     notifications: Annotated[tuple[Notification, ...], about("Where failures and recoveries are sent.")] = ()
+
+    @property
+    def pull_secret_names(self) -> list[str]:
+        return [secret if isinstance(secret, str) else secret.name for secret in self.pull_secrets]
 
     @property
     def secrets(self) -> list[SecretRef]:
@@ -109,4 +119,5 @@ class ReconcilerConfig(Record, frozen=True):
             self.push,
             *self.notifications,
         )
-        return [user.secret_ref for user in users if user and user.secret_ref]
+        named = [user.secret_ref for user in users if user and user.secret_ref]
+        return [*named, *map(SecretRef, self.pull_secret_names)]

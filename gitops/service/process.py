@@ -15,6 +15,7 @@ from gitops.service.logs import log, log_failure
 from gitops.service.replica import LOOK_SECONDS, Replica
 from gitops.service.settings_watch import ConfigMapName, SettingsWatch, read_file
 from gitops.service.wiring import attachments_of
+from gitops.source.cache_slot import discard_passing
 from gitops.sync.assignment import checked_source
 from gitops.sync.instance import Instance
 
@@ -94,4 +95,5 @@ def _stop(replica: Replica) -> None:
                 return
     replica.cancel()
     log("warning", "stopped in the middle of a sync")
+    discard_passing()
     os._exit(0)  # An ordinary exit would wait for the tick's threads.

@@ -8,6 +8,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from gitops import __version__
 from gitops.cluster.client import Client
 from gitops.cluster.secret_data import read_secret
 from gitops.config.settings import ReconcilerConfig
@@ -168,7 +169,13 @@ class Replica:
             )
         follower, interval = self._job.follower, config.scheduling.repeat_interval
         facts = {"source": follower.address, "path": follower.source.path, "interval": interval}
-        log("info", "settings changed" if old else "started", instance=str(self.instance), **facts)
+        log(
+            "info",
+            "settings changed" if old else "started",
+            version=__version__,
+            instance=str(self.instance),
+            **facts,
+        )
         if old is None:
             self._waiting_from = datetime.now(UTC)
         if self._leads and (old is None or old.scheduling != config.scheduling):
@@ -240,6 +247,6 @@ class Replica:
 
 def _what_shapes_a_sync(config: ReconcilerConfig) -> object:
     usual = ReconcilerConfig()
-    looking_on = ("scheduling", "log_level", "otlp_endpoint", "profile", "http", "status_page")
+    looking_on = ("scheduling", "log_level", "otlp_endpoint", "profile", "http", "status_page", "components")
     sync = replace(usual.sync, mode=config.sync.mode)
     return replace(config, sync=sync, **{name: getattr(usual, name) for name in looking_on})

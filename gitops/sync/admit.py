@@ -1,5 +1,6 @@
 """Whether a unit is applied at all."""
 
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from gitops.render.unit import Unit
@@ -12,6 +13,8 @@ class Gate(NamedTuple):
     rules: Rules
     control: Control
     sandbox: bool
+    # The state of each unit that another instance has taken and not made ready.
+    unready_elsewhere: Callable[[], Mapping[str, str]]
     recursive: bool = True
     # A unit that was asked for by name is previewed even if it is suspended.
     named: Unit | None = None
@@ -22,6 +25,8 @@ class Gate(NamedTuple):
         if self.is_suspended(unit):
             return UnitReport(name, Outcome.SUSPENDED)
         if not self.rules.takes(unit):
+            if state := self.unready_elsewhere().get(name):
+                return UnitReport(name, Outcome.WAITING, f"another instance has it, as {state}")
             return UnitReport(name, Outcome.SKIPPED, "the filter leaves it to another instance")
         if self.sandbox and unit.spec.kube_config is not None:
             return UnitReport(name, Outcome.SKIPPED, "spec.kubeConfig names another cluster")

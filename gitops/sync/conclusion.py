@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitops.manifest.redaction import Redactor
+from gitops.manifest.tracing import span
 from gitops.render.repository import Repository
 from gitops.render.unit import Unit, UnitId
 from gitops.sync.planning.survey import Survey
@@ -54,7 +55,8 @@ class Conclusion:
             units = self._survey.units | units
         reports = account_for_all(units, walk.schedule.refusals | walk.reports)
         self._inventory.adopt(walk.claimed)
-        pruned = self._prune(deleter, reports)
+        with span("prune"):
+            pruned = self._prune(deleter, reports)
         if self._rules.writes:
             if self._rules.vital and (pruned.held or not self._rules.vital <= self._inventory.vital):
                 self._inventory.protect(deleter.vital.objects)
@@ -67,6 +69,7 @@ class Conclusion:
         for unit_id, report in reports.items():
             record = self._inventory.units.get(unit_id)
             report.unit, report.revision = units.get(unit_id), record.revision if record else ""
+            report.taken = report.unit is None or bool(report.errors) or self._rules.takes(report.unit)
             report.redact(secrets)
         return Report(self._scope.revision, list(reports.values()), self._rules.writes)
 

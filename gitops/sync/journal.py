@@ -101,7 +101,11 @@ class Journal:
 
 def is_success(report: Report, ratio: float) -> bool:
     """A unit that is still within its timeout is not counted against it."""
-    counted = [unit for unit in report.units if unit.outcome not in _NOT_OURS_TO_READY or not unit.ok]
+    counted = [
+        unit
+        for unit in report.units
+        if unit.taken and (unit.outcome not in _NOT_OURS_TO_READY or not unit.ok)
+    ]
     return not counted or sum(unit.ok for unit in counted) / len(counted) >= ratio
 
 
@@ -114,6 +118,7 @@ def _unit(report: UnitReport, before: UnitStatus | None, now: datetime, *, appli
         reason=_cut(report.reason),
         error=_cut("\n".join(map(str, report.errors[:MAX_LINES]))),
         revision=report.revision,
+        taken=report.taken,
         parent=report.parent,
         depends_on=report.depends_on,
     )

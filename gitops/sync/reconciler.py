@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 
 from gitops.cluster.client import Client
 from gitops.cluster.session import CONNECTIONS
@@ -29,6 +29,7 @@ from gitops.sync.state.inventory import OWN_CLUSTER, Access, Origin
 from gitops.sync.state.marks import Marks, new_key
 from gitops.sync.state.records import ForbiddenStateError
 from gitops.sync.state.store import Store
+from gitops.sync.status import StatusStore
 from gitops.sync.takeover.flux import Flux
 from gitops.sync.targets import Targets
 from gitops.sync.walk import UNITS_AT_ONCE, Pace, Parts, Progress, Walk
@@ -94,7 +95,14 @@ class Reconciler:
             sandbox=sandbox,
             allow_masks=rules.allow_masks,
         )
-        gate = Gate(rules, control, sandbox, scope.recursive, scope.top if scope.is_partial else None)
+        gate = Gate(
+            rules,
+            control,
+            sandbox,
+            cache(partial(self._unready_elsewhere, scope.origin)),
+            scope.recursive,
+            scope.top if scope.is_partial else None,
+        )
         with self._pools() as (requests, units):
             applier = (
                 Previewer(requests, marks, forecast, self._instance, keep_pairs=rules.mode is Mode.PREVIEW)
@@ -130,6 +138,14 @@ class Reconciler:
                 raise
             return Control(), Marks(new_key()), ["you may not read the state, so deletions are not shown"]
         return control, self._store.marks() if rules.writes else self._store.marks_if_readable(), []
+
+    def _unready_elsewhere(self, origin: Origin) -> dict[str, str]:
+        others = StatusStore(self._client, self._instance).read_others()
+        units = [
+            unit for other in others if other.source == origin.source for unit in other.units if unit.taken
+        ]
+        ready = {unit.name for unit in units if unit.ready}
+        return {unit.name: unit.state for unit in units if unit.name not in ready}
 
     def _cluster_of(self, unit: Unit) -> str:
         if unit.spec.kube_config is None or self._renders.sandbox:

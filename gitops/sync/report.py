@@ -64,6 +64,7 @@ class UnitReport:
     warnings: list[str] = field(default_factory=list)
     revision: str = ""  # the last one that was applied in full
     unit: Unit | None = field(default=None, repr=False)  # None when it has left Git
+    taken: bool = True  # False when the filter leaves it to another instance
     parent: str = ""
     depends_on: tuple[str, ...] = ()
 

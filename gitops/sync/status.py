@@ -33,6 +33,7 @@ class UnitStatus(msgspec.Struct, rename="camel"):
     name: str
     state: str  # an `Outcome`
     ready: bool
+    taken: bool = True  # False when the filter leaves it to another instance
     failing: bool = False  # It has had an error since it was last ready.
     health: str = ""  # healthy, progressing or unhealthy; empty when it is not checked
     reason: str = ""

@@ -6,12 +6,14 @@ One thread renders, plans, keeps the inventory and looks after health. Only appl
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
+from contextlib import AbstractContextManager
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.redaction import Redactor
+from gitops.manifest.tracing import span
 from gitops.render.inputs import MissingInputError
 from gitops.render.repository import Repository
 from gitops.render.sources import ForeignSourceError
@@ -97,7 +99,9 @@ class Walk:
         idle = not self._running and not self.schedule.ready
         last = idle and (self._pace.hurry.is_set() or self._mode is Mode.OBSERVE)
         if readiness and (last or not readiness.seconds_until_due()):
-            for unit, outcome, reason in readiness.look(idle=idle, last=last):
+            with span("health"):
+                findings = readiness.look(idle=idle, last=last)
+            for unit, outcome, reason in findings:
                 self._settle(self.schedule.units[unit], outcome, reason)
             return
         try:
@@ -146,12 +150,13 @@ class Walk:
                     self.schedule.add(repository.accept(repository.render(unit)))
                 self._conclude(unit, report)
                 return None
-            rendered = repository.render(unit)
+            with _span("render", unit):
+                rendered = repository.render(unit)
             self.secret_values |= rendered.secret_values
             health_rules(unit)
             self._parts.flux.check(rendered)
             target = self._parts.targets.of(self._access(unit))
-            with target.contained():
+            with _span("plan", unit), target.contained():
                 plan = self._parts.planner.plan(rendered, target)
             self._parts.flux.adopt(plan, self._parts.requests)
             if self._mode is Mode.PREVIEW:
@@ -171,7 +176,7 @@ class Walk:
 
     def _apply(self, plan: Plan, earlier: dict[ObjectId, Change]) -> None:
         try:
-            with plan.target.contained():
+            with _span("apply", plan.rendered.unit), plan.target.contained():
                 self._parts.applier.apply(plan, earlier)
         except FATAL:
             raise
@@ -225,6 +230,10 @@ class Walk:
 
     def _outcome_of(self, unit: UnitId) -> Outcome | None:
         return self.reports[unit].outcome if unit in self.reports else None
+
+
+def _span(stage: str, unit: Unit) -> AbstractContextManager[object]:
+    return span(stage, unit=Redactor(unit.secret_values).clean(str(unit.id)))
 
 
 def _source_secrets(unit: Unit, repository: Repository) -> set[str]:

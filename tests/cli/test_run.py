@@ -65,7 +65,9 @@ def test_nothing_happens_before_the_first_interval(from_file, git_repo, namespac
         running = from_file(settings(f"{web.url}/remote.git", interval="2s", immediately=False))
         running.logs("synced")
     assert app_value() == "one"
-    started, *later = [datetime.fromisoformat(entry["time"]) for entry in running.entries()]
+    started, *later = [
+        datetime.fromisoformat(entry["time"]) for entry in running.entries() if "port" not in entry
+    ]
     assert min(asked_at + later) >= started + timedelta(seconds=2)
 
 
@@ -89,9 +91,9 @@ def test_every_failure_is_logged_and_the_next_tick_tries_again(from_file, git_re
 def test_waits_for_a_config_map_that_is_missing_or_wrong(start, git_repo, kubectl, namespace, app_value):
     git_repo.commit(app(namespace, "one"))
     running = start("--configmap", f"{namespace}/fleet")
-    running.logs("cannot load the settings", "does not exist")
+    running.logs("the settings are invalid", "does not exist")
     kubectl("apply", "-f-", input=settings_map(namespace, settings(git_repo.url).replace("path", "pth")))
-    running.logs("cannot load the settings", "fleet config.yaml:5: unknown field source.pth")
+    running.logs("the settings are invalid", "fleet config.yaml:5: unknown field source.pth")
     kubectl("apply", "-f-", input=settings_map(namespace, settings(git_repo.url)))
     eventually(lambda: app_value() == "one")
 
@@ -105,8 +107,8 @@ def test_outlasts_a_cluster_that_is_down_at_the_start(start, from_file, git_repo
         cluster.stop_api_server()
         by_map = start("--configmap", f"{namespace}/fleet", kubeconfig=cluster.kubeconfig)
         by_file = from_file(settings(git_repo.url, branch="other"), kubeconfig=cluster.kubeconfig)
-        by_map.logs("cannot load the settings", cluster.url)
-        by_file.logs("sync failed", cluster.url)
+        by_map.logs("cannot read the settings", cluster.url)
+        by_file.logs("cannot take the lead", cluster.url)
         cluster.restart_api_server()
         for running in (by_map, by_file):
             running.logs("synced")

@@ -182,5 +182,5 @@ def test_each_stage_has_a_span(from_file, git_repo, namespace, receiver):
         for scope in one.scope_spans
         for span in scope.spans
     ]
-    assert {span.name for span in spans} >= {"sync", "fetch"}
+    assert {span.name for span in spans} >= {"sync", "fetch", "render", "plan", "apply", "prune"}
     assert len({span.trace_id for span in spans}) == 1

@@ -68,6 +68,9 @@ def test_the_page_shows_the_instance(from_file, git_repo, namespace, tmp_path):
         )
         assert loaded == [running.url("status page") + "/style.css"]
         if file := os.environ.get("SCREENSHOT"):
+            tidy = "document.body.innerHTML = document.body.innerHTML.replaceAll(arguments[0], arguments[1])"
+            firefox.execute_script(tidy, namespace, "apps")
+            firefox.execute_script(tidy, git_repo.url, "ssh://git@git.example/fleet")
             firefox.save_full_page_screenshot(file)
 
         refused = config_map("blog", namespace, **{MARKUP: "1", "${password}!": "2"})

@@ -133,3 +133,18 @@ def test_instances_share_a_repository_by_filter(start, git_repo, kubectl, namesp
     start("--configmap", f"{namespace}/two").logs("synced")
     assert owners() == ["a=one", "b=two", "moved=two"]
     assert kubectl("get", "cm", "moved", "-n", namespace, "-o", "jsonpath={.metadata.uid}").stdout == uid
+
+
+def test_a_unit_waits_for_its_dependency_in_another_instance(start, git_repo, kubectl, namespace, app_value):
+    base = unit("base").replace("metadata:\n", "metadata:\n  labels: {tier: base}\n", 1)
+    files = {"base/x.yaml": config_map("Bad", namespace), "web/x.yaml": config_map("app", namespace, v="one")}
+    git_repo.commit({"clusters/prod/units.yaml": base + unit("web", needs=["base"]), **files})
+    for name, kind in (("one", "include"), ("two", "exclude")):
+        text = settings(git_repo.url) + f"filter: {{type: {kind}, selectors: [tier=base]}}"
+        kubectl("apply", "-f-", input=settings_map(namespace, text).replace("name: fleet", f"name: {name}"))
+    one = start("--configmap", f"{namespace}/one")
+    eventually(lambda: one.count("sync failed") > 1)
+    start("--configmap", f"{namespace}/two").logs("unit waiting", "needs flux-system/base")
+    assert app_value() == ""
+    git_repo.commit({"base/x.yaml": config_map("base", namespace)})
+    eventually(lambda: app_value() == "one")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from gitops.sync.status import UnitStatus
 
-WIDTH, HEIGHT = 190, 30
-COLUMN_GAP, ROW_GAP = 70, 8
-MAX_LABEL_LENGTH = 22
+WIDTH, HEIGHT = 180, 30
+COLUMN_GAP, ROW_GAP = 50, 8
+MAX_LABEL_LENGTH = 20
 # With more units than this, a ready one is drawn only if it takes part in a dependency.
 MAX_PLAIN_UNITS = 40
 
