@@ -104,10 +104,12 @@ class Reconciler:
             scope.top if scope.is_partial else None,
         )
         with self._pools() as (requests, units):
+            deleter = Deleter(store.inventory, self._targets, requests, self._instance, rules.vital)
+            instance, vital = self._instance, deleter.vital
             applier = (
-                Previewer(requests, marks, forecast, self._instance, keep_pairs=rules.mode is Mode.PREVIEW)
+                Previewer(requests, marks, forecast, instance, vital, keep_pairs=rules.mode is Mode.PREVIEW)
                 if forecast
-                else Applier(requests, Sender(requests, marks, self._instance), marks, sandbox=sandbox)
+                else Applier(requests, Sender(requests, marks, instance, vital), marks, sandbox=sandbox)
             )
             parts = Parts(
                 scope.repository, gate, self._targets, planner, applier, store, requests, units, self._flux
@@ -115,7 +117,6 @@ class Reconciler:
             pace = Pace(self._waiting_since, self._hurry, progress)
             walk = Walk(parts, pace, revision=scope.revision, mode=rules.mode, sandbox=sandbox)
             walk.run(scope.top)
-            deleter = Deleter(store.inventory, self._targets, requests, self._instance, rules.vital)
             report = Conclusion(scope, parts, walk, survey).reach(deleter)
         report.units[0].warnings += warnings
         self._flux.add_warnings(report, is_partial=scope.is_partial)

@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+from gitops.manifest.objects import ObjectId
+from gitops.sync.rules import Mode
 from tests.support.cluster import deployment
 from tests.support.flux import config_map, resource, secret, unit
 from tests.support.reports import actions, root, sent
@@ -181,6 +183,15 @@ def test_force_deletes_nothing_for_a_mistake(app, proxy, namespace, spec):
 def test_force_deletes_nothing_when_another_object_is_rejected(app, proxy, namespace):
     app(frozen(namespace, "1"), force=True)
     assert not app(frozen(namespace, "2"), deployment("web", namespace, replicas=-1), force=True).ok
+    assert proxy.paths("DELETE") == []
+
+
+@pytest.mark.parametrize("mode", [Mode.APPLY, Mode.PREVIEW])
+def test_force_spares_what_an_earlier_sync_recorded_as_vital(sync_units, proxy, namespace, mode):
+    vital = frozenset({ObjectId("", "ConfigMap", namespace, "map")})
+    sync_units(unit("a", force=True), files={"a/all.yaml": frozen(namespace, "1")}, vital=vital)
+    report = sync_units(unit("a", force=True), files={"a/all.yaml": frozen(namespace, "2")}, mode=mode)
+    assert "needs the object to run" in str(report.errors[0])
     assert proxy.paths("DELETE") == []
 
 

@@ -21,7 +21,7 @@ def may_replace(refusal: ApiError, step: Step, plan: Plan) -> bool:
     return refusal.immutable
 
 
-def check_replacement(step: Step, plan: Plan, instance: Instance) -> Metadata | None:
+def check_replacement(step: Step, plan: Plan, instance: Instance, vital: Vital) -> Metadata | None:
     """The object to delete. Raises unless that is allowed, and the server would accept the new one."""
     client, unit = plan.target.client, plan.rendered.unit
     voices = [step.directives, *([Directives.of(unit.manifest.body)] if unit.manifest else [])]
@@ -36,6 +36,6 @@ def check_replacement(step: Step, plan: Plan, instance: Instance) -> Metadata | 
     live = metadata_of(body)
     if not instance.has_labelled(live):
         raise GitopsError("an immutable field differs, and the live object is not this instance's to replace")
-    if Vital(plan.target.live.client, instance).includes(plan.address(step), body):
+    if vital.includes(plan.address(step), body):
         raise GitopsError("an immutable field has changed, and this instance needs the object to run")
     return live

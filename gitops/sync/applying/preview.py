@@ -16,6 +16,7 @@ from gitops.sync.instance import Instance
 from gitops.sync.planning.forecast import Forecast
 from gitops.sync.planning.step import Plan
 from gitops.sync.planning.survey import has_stand_in
+from gitops.sync.pruning.vital import Vital
 from gitops.sync.report import TAKEN_OVER, Action, Change
 from gitops.sync.requests import Requests
 from gitops.sync.stages import Stage, stage_of
@@ -28,12 +29,20 @@ class Previewer:
     """Takes the place of `Applier`. With `keep_pairs`, each change carries the object on both sides."""
 
     def __init__(
-        self, requests: Requests, marks: Marks, forecast: Forecast, instance: Instance, *, keep_pairs: bool
+        self,
+        requests: Requests,
+        marks: Marks,
+        forecast: Forecast,
+        instance: Instance,
+        vital: Vital,
+        *,
+        keep_pairs: bool,
     ) -> None:
         self._requests = requests
         self._marks = marks
         self._forecast = forecast
         self._instance = instance
+        self._vital = vital
         self._keep_pairs = keep_pairs
 
     def apply(self, plan: Plan, earlier: Mapping[ObjectId, Change]) -> None:
@@ -65,7 +74,7 @@ class Previewer:
                 unseen = drift.Comparison(None, decode(step.payload, dict))
                 return Change(step.id, Action.UNCHECKED, NOT_COMPARED, pair=unseen.pair(step, plan))
             if may_replace(error, step, plan):
-                check_replacement(step, plan, self._instance)
+                check_replacement(step, plan, self._instance, self._vital)
                 action, note = Action.REPLACED, "an immutable field changes, so it is deleted and created"
             elif excuse := self._forecast.excuse(error, step, plan):
                 note = f"not validated, as {excuse}"

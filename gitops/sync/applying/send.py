@@ -18,6 +18,7 @@ from gitops.sync.applying.pending import Pending
 from gitops.sync.instance import Instance
 from gitops.sync.planning.ignoring import fitted
 from gitops.sync.planning.step import Plan, Step
+from gitops.sync.pruning.vital import Vital
 from gitops.sync.report import Action, Change
 from gitops.sync.requests import Requests
 from gitops.sync.state.inventory import Entry
@@ -34,10 +35,11 @@ class Sent(NamedTuple):
 
 
 class Sender:
-    def __init__(self, requests: Requests, marks: Marks, instance: Instance) -> None:
+    def __init__(self, requests: Requests, marks: Marks, instance: Instance, vital: Vital) -> None:
         self._requests = requests
         self._marks = marks
         self._instance = instance
+        self._vital = vital
         self._new_kinds: set[tuple[str, str]] = set()
 
     def rehearse(self, plan: Plan, pending: Pending) -> str | None:
@@ -51,7 +53,7 @@ class Sender:
         except ApiError as error:
             if not may_replace(error, step, plan):
                 raise
-            check_replacement(step, plan, self._instance)
+            check_replacement(step, plan, self._instance, self._vital)
             return None
         return None if applied.created else drift.reason_to_leave(step, applied.metadata)
 
@@ -112,7 +114,7 @@ class Sender:
             self._requests.pause(pause)
 
     def _replace(self, plan: Plan, step: Step) -> Metadata:
-        old = check_replacement(step, plan, self._instance)
+        old = check_replacement(step, plan, self._instance, self._vital)
         deadline = time.monotonic() + plan.rendered.unit.spec.timeout_seconds
         if old:
             plan.target.client.delete(step.resource, old)
