@@ -28,7 +28,7 @@ def print_comparison(
     for level, messages in (("warning", warnings), ("error", errors)):
         for message in messages:
             click.echo(f"{level}: {message}", err=True)
-    click.echo(formats.summary(differences), err=True)
+    click.echo(formats.summary(differences, errors), err=True)
     if errors:
         return EXIT_ERROR
     return EXIT_DIFFERENT if any(one.verdict is not Verdict.NOT_COMPARED for one in differences) else 0

@@ -26,12 +26,12 @@ class Line(NamedTuple):
     text: str
 
 
-def summary(differences: Sequence[Difference]) -> str:
+def summary(differences: Sequence[Difference], errors: Sequence[str] = ()) -> str:
     counts = Counter(difference.verdict for difference in differences)
-    return (
-        ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
-        or "no differences"
-    )
+    found = [f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]]
+    if errors:
+        found.append(f"incomplete after {len(errors)} error{'s' if len(errors) > 1 else ''}")
+    return ", ".join(found) or "no differences"
 
 
 def as_lines(differences: Sequence[Difference]) -> Iterator[Line]:
@@ -43,7 +43,7 @@ def as_lines(differences: Sequence[Difference]) -> Iterator[Line]:
 
 
 def as_markdown(differences: Sequence[Difference], errors: Sequence[str]) -> str:
-    sections = [f"### gitops diff: {summary(differences)}\n"]
+    sections = [f"### gitops diff: {summary(differences, errors)}\n"]
     if errors:
         lines = [Line("!", _printable(line)) for error in errors for line in error.splitlines()]
         sections.append(f"**The comparison is incomplete.**\n\n{_fenced(lines)}")

@@ -35,6 +35,13 @@ def test_no_change_is_status_0(diff):
     assert (result.stdout, result.stderr) == ("", "no differences\n")
 
 
+@pytest.mark.parametrize("output", ["text", "markdown"])
+def test_an_error_is_not_summed_up_as_no_differences(diff, output):
+    result = diff(FILES, {"app/x.yaml": "a: ["}, "-o", output, status=2)
+    assert result.stderr.endswith("incomplete after 1 error\n")
+    assert "no differences" not in result.stdout + result.stderr
+
+
 def test_changes_show_field_by_field(diff):
     result = diff(FILES, {"app/x.yaml": config_map("x", "n", a="2"), "other/y.yaml": ""})
     assert result.stdout.splitlines() == [
