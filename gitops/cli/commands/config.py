@@ -1,0 +1,50 @@
+"""`gitops config`: write and check settings."""
+
+import sys
+
+import click
+
+from gitops.config.loader import ConfigText
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.limits import MAX_CONFIG_BYTES
+
+
+@click.group("config")
+def command() -> None:
+    """Write and check the settings."""
+
+
+@command.command("default")
+def default() -> None:
+    """Print every setting with its default and its meaning."""
+    from gitops.config.reference import default_document
+
+    click.echo(default_document(), nl=False)
+
+
+@command.command("validate")
+@click.argument("file")
+def validate(file: str) -> None:
+    """Check FILE: the settings, or manifests with a ConfigMap that holds them. - is standard input."""
+    from gitops.install import validation
+
+    text = _read_stdin() if file == "-" else ConfigText.from_file(file)
+    validation.validate(text)
+    click.echo(f"{text.file} is valid", err=True)
+
+
+@command.command("schema")
+def schema() -> None:
+    """Print the JSON Schema of the settings."""
+    from gitops.config.schema import schema_text
+
+    click.echo(schema_text(), nl=False)
+
+
+def _read_stdin() -> ConfigText:
+    data = sys.stdin.buffer.read(MAX_CONFIG_BYTES + 1)
+    if len(data) > MAX_CONFIG_BYTES:
+        raise GitopsError(f"stdin is larger than the limit of {MAX_CONFIG_BYTES >> 20} MiB")
+    if not data.strip():  # The command before it in the pipe has most likely failed.
+        raise GitopsError("stdin is empty")
+    return ConfigText(data, "stdin")

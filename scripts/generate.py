@@ -1,0 +1,43 @@
+"""Writes the files that are made from the code: the settings' reference and schema, and deploy/."""
+
+from pathlib import Path
+
+from gitops.cli.options import DEFAULT_INSTANCE, DEFAULT_NAMESPACE
+from gitops.config.reference import reference_tables
+from gitops.config.reference_outline import outline
+from gitops.config.schema import schema_text
+from gitops.install.manifests import manifests
+from gitops.install.wishes import Wishes, settle
+from gitops.manifest.yaml import write_documents
+from gitops.sync.instance import Instance
+
+CHECKOUT = Path(__file__).parent.parent
+REFERENCE = "docs/configuration.md"
+MARK = "<!-- The rest is written by scripts/generate.py. -->\n"
+HEADER = "# Written by scripts/generate.py. Change it with an overlay: see docs/install.md.\n"
+PLACEHOLDER_URL = "https://git.example/fleet.git"
+
+
+def generated() -> dict[str, str]:
+    introduction = (CHECKOUT / REFERENCE).read_text("utf-8").partition(MARK)[0]
+    return {
+        REFERENCE: f"{introduction}{MARK}\n{reference_tables(outline())}",
+        "docs/config.schema.json": schema_text(),
+        **{f"deploy/{name}": HEADER + write_documents(bodies) for name, bodies in deploy().items()},
+    }
+
+
+def deploy() -> dict[str, list[dict]]:
+    settings = settle(Wishes(None, {"source.url": PLACEHOLDER_URL}))
+    instance = Instance(DEFAULT_NAMESPACE, DEFAULT_INSTANCE)
+    files: dict[str, list[dict]] = {}
+    for body in manifests(instance, settings.config, settings.document):
+        files.setdefault(f"{body['kind'].lower()}.yaml", []).append(body)
+    listing = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization"}
+    return {"kustomization.yaml": [{**listing, "resources": list(files)}], **files}
+
+
+if __name__ == "__main__":
+    for name, text in generated().items():
+        (CHECKOUT / name).parent.mkdir(exist_ok=True)
+        (CHECKOUT / name).write_text(text, "utf-8")
