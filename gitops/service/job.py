@@ -9,7 +9,7 @@ from gitops.config.settings import ReconcilerConfig
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.tracing import span
-from gitops.service.logs import log_failure, worded
+from gitops.process.logs import log_failure, worded
 from gitops.service.report_log import ReportLog
 from gitops.source.git_process import kill_running
 from gitops.sync.assignment import Follower, keys_of, rules_of

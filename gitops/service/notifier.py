@@ -10,9 +10,9 @@ import aiohttp
 
 from gitops.config.serving import Notification
 from gitops.manifest.errors import GitopsError
+from gitops.process.logs import log_failure
 from gitops.service.attachment import Attachment, View
 from gitops.service.event_loop import EventLoop
-from gitops.service.logs import log_failure
 from gitops.sync.journal import News
 
 JSON_VERSION = 1

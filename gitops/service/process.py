@@ -11,9 +11,9 @@ from gitops.cluster.client import Client
 from gitops.cluster.errors import UnreachableError
 from gitops.config.loader import ConfigText, load_config
 from gitops.config.settings import ReconcilerConfig
-from gitops.service.logs import log, log_failure
+from gitops.process.logs import log, log_failure
+from gitops.process.settings_watch import ConfigMapName, SettingsWatch, read_file
 from gitops.service.replica import LOOK_SECONDS, Replica
-from gitops.service.settings_watch import ConfigMapName, SettingsWatch, read_file
 from gitops.service.wiring import attachments_of
 from gitops.source.cache_slot import discard_passing
 from gitops.sync.assignment import checked_source

@@ -14,11 +14,11 @@ from gitops.cluster.secret_data import read_secret
 from gitops.config.settings import ReconcilerConfig
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.tracing import span
+from gitops.process.logs import log, log_failure, set_level
+from gitops.process.settings_watch import SettingsWatch
 from gitops.service.attachment import Attachment
 from gitops.service.job import Job
-from gitops.service.logs import log, log_failure, set_level
 from gitops.service.schedule import Schedule
-from gitops.service.settings_watch import SettingsWatch
 from gitops.sync.instance import Instance
 from gitops.sync.journal import Journal, News
 from gitops.sync.report import Report

@@ -1,7 +1,7 @@
 """A sync's report as log lines. A tick that finds nothing to do shows only at debug level."""
 
 from gitops.config.settings import LogLevel
-from gitops.service.logs import log, log_failure
+from gitops.process.logs import log, log_failure
 from gitops.sync.report import WRITES, Action, Report, UnitReport
 
 

@@ -25,7 +25,7 @@ def command(**options: Any) -> int:
     _check_usage(options)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        from gitops.service.logs import log_failure, start_logging
+        from gitops.process.logs import log_failure, start_logging
 
         start_logging()
         try:
@@ -49,8 +49,8 @@ def _check_usage(options: dict[str, Any]) -> None:
 
 def _serve(options: dict[str, Any]) -> NoReturn:
     from gitops.cluster.client import connect
+    from gitops.process.settings_watch import ConfigMapName
     from gitops.service.process import serve
-    from gitops.service.settings_watch import ConfigMapName
     from gitops.sync.instance import Instance
 
     namespace = options["namespace"]

@@ -8,9 +8,9 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from gitops.manifest.errors import GitopsError
+from gitops.process.logs import log
 from gitops.service.attachment import Attachment
 from gitops.service.event_loop import EventLoop
-from gitops.service.logs import log
 
 CLOSING_SECONDS = 1.0
 IDLE_SECONDS = 75.0

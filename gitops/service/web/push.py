@@ -10,8 +10,8 @@ from aiohttp import web
 
 from gitops.cluster.secret_data import MissingSecretError
 from gitops.manifest.errors import GitopsError
+from gitops.process.logs import log_failure
 from gitops.service.attachment import Attachment, View
-from gitops.service.logs import log_failure
 from gitops.service.metrics import Metrics
 
 MAX_BODY_BYTES = 25 * 1024 * 1024  # GitHub sends none larger.

@@ -4,7 +4,7 @@ import sys
 
 SCRIPT = """
 import logging, warnings
-from gitops.service.logs import *
+from gitops.process.logs import *
 start_logging()
 log("debug", "below the level")
 set_level("debug")

@@ -1,0 +1,1 @@
+"""What every long-running process needs: its log, and settings that follow their source."""
