@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import urllib3
 
 from gitops.sandbox.cluster import Sandbox
 from tests.install.pod import Pod
@@ -25,6 +26,14 @@ def cluster(kubectl_for):
         kubectl("apply", "--server-side", "--warnings-as-errors", "--validate=strict", "-k", DEPLOY)
         deployment = json.loads(kubectl("get", "deployment/gitops", *HOME, "-o", "json").stdout)
         yield sandbox.kubeconfig, kubectl, deployment["spec"]["template"]
+
+
+def probed(log, path):
+    def ports():
+        entries = map(json.loads, log.read_text().split("\n")[:-1])
+        return [entry["port"] for entry in entries if entry.get("server") == "probes"]
+
+    return urllib3.request("GET", f"http://127.0.0.1:{eventually(ports)[0]}{path}", timeout=60).status
 
 
 def test_its_pod_is_admitted_where_a_laxer_one_is_not(cluster):
@@ -58,6 +67,8 @@ def test_the_container_syncs_as_its_user_with_its_service_account(cluster, git_r
             assert '"synced"' in log.read_text(), log.read_text()
             assert 0 not in psutil.Process(process.pid).uids()
             eventually(lambda: commit[:7] in gitops("status", "--kubeconfig", kubeconfig).stdout)
+            for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
+                assert probed(log, pod.container[probe]["httpGet"]["path"]) == 200
             process.terminate()
             assert process.wait(60) == 0
         finally:
