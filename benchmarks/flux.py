@@ -47,7 +47,11 @@ def change_one_file(fleet: Path, port: int) -> None:
     file.write_text(re.sub(r"containerPort: \d+", f"containerPort: {port}", file.read_text()))
 
 
-def commit(copy: Path) -> None:
+def commit(copy: Path, *, amend: bool = False) -> None:
     git = ["git", "-C", str(copy), "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
-    for arguments in (["init", "-q"], ["add", "."], ["commit", "-q", "--no-gpg-sign", "-m", "Change"]):
+    for arguments in (
+        ["init", "-q"],
+        ["add", "."],
+        ["commit", "-q", "--no-gpg-sign", "-m", "Change", *["--amend"] * amend],
+    ):
         subprocess.run([*git, *arguments], check=True)

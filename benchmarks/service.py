@@ -30,15 +30,17 @@ _REQUESTS = re.compile(r'^apiserver_request_total\{.*subresource="",.*\} (\S+)$'
 
 
 class Service:
-    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+    def __init__(self, process: "subprocess.Popen[bytes]", folder: Path) -> None:
         self._process = process
+        self.pid = process.pid
+        self.folder = folder  # its cache and its temporary files
 
-    def next_tick(self, message: str) -> dict[str, Any]:
-        """The next log entry with this message."""
+    def next_tick(self, *messages: str, strict: bool = True) -> dict[str, Any]:
+        """The next log entry with one of these messages. With `strict`, no error may come before it."""
         for line in self._process.stderr or ():
             entry: dict[str, Any] = json.loads(line)
-            require(entry["level"] != "error", f"gitops run failed: {entry}")
-            if entry["message"] == message:
+            require(not strict or entry["level"] != "error", f"gitops run failed: {entry}")
+            if entry["message"] in messages:
                 return entry
         raise GitopsError("gitops run has ended")
 
@@ -49,7 +51,7 @@ class Service:
 
 
 @contextmanager
-def running(repository: Path, kubeconfig: Path) -> Iterator[Service]:
+def running(repository: Path, kubeconfig: Path, **more: object) -> Iterator[Service]:
     settings = {
         "source": {"url": repository.as_uri(), "path": FLEET_PATH},
         "scheduling": {"repeatInterval": f"{TICK_SECONDS}s"},
@@ -58,14 +60,14 @@ def running(repository: Path, kubeconfig: Path) -> Iterator[Service]:
         "statusPage": {"port": 0},
     }
     with tempfile.TemporaryDirectory() as scratch:
-        (config := Path(scratch, "config.yaml")).write_text(json.dumps(settings))
+        (config := Path(scratch, "config.yaml")).write_text(json.dumps(settings | more))
         with subprocess.Popen(
             [GITOPS, "run", "--config", config, "--kubeconfig", kubeconfig],
             stderr=subprocess.PIPE,
-            env={**os.environ, "GITOPS_CACHE_DIR": scratch},
+            env={**os.environ, "GITOPS_CACHE_DIR": scratch, "TMPDIR": scratch},
         ) as process:
             try:
-                yield Service(process)
+                yield Service(process, Path(scratch))
             finally:
                 process.terminate()
 

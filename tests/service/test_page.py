@@ -55,10 +55,13 @@ def test_the_page_shows_the_instance(from_file, git_repo, namespace, tmp_path):
         text = eventually(lambda: text_with(f"Namespace/{namespace}-old held"))
         assert commit[:8] in text
         assert "is not healthy after 1s" in text
-        colours = firefox.execute_script(
-            "return Object.fromEntries([...document.querySelectorAll('svg a')].map(box =>"
-            " [box.querySelector('text').textContent.slice(2), getComputedStyle(box.querySelector('rect')).stroke]))"
-        )
+        boxes = firefox.find_elements("css selector", "svg a")
+        colours = {
+            box.get_dom_attribute("href").rpartition("/")[2]: box.find_element(
+                "css selector", "rect"
+            ).value_of_css_property("stroke")
+            for box in boxes
+        }
         assert colours["controllers"] == colours["blog"]
         assert len({colours[name] for name in ("blog", "database", "shop", "reports")}) == 4
         assert len(firefox.find_elements("css selector", "path.need")) == 4
