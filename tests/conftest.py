@@ -14,7 +14,7 @@ from gitops.source.cache import cache_dir
 from tests.support.files import write_tree
 from tests.support.git_repo import GitRepo
 
-pytest_plugins = ["tests.support.running"]
+pytest_plugins = ["tests.support.registry", "tests.support.running"]
 
 COMMAND_TIMEOUT = 180
 
@@ -37,6 +37,7 @@ def isolated_environment(tmp_path_factory):
         patch.setenv("GITOPS_CACHE_DIR", str(own_cache))
         patch.setenv("KUBECONFIG", str(own_cache / "no-kubeconfig"))
         patch.setenv("KUBECACHEDIR", str(own_cache / "kubectl"))
+        patch.setenv("DOCKER_CONFIG", str(own_cache / "no-docker"))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         yield

@@ -1,11 +1,7 @@
 """A kubeconfig's certificates and key, loaded with no file written."""
 
 import base64
-import os
 import ssl
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +9,7 @@ from urllib3.util import create_urllib3_context
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
+from gitops.registry.tls import load_identity
 
 AUTHORITY_DATA = "certificate-authority-data"
 CERTIFICATE_DATA = "client-certificate-data"
@@ -32,9 +29,7 @@ def tls_context(settings: Any, cluster: Body, user: Body, subject: str) -> ssl.S
     try:
         if certificate := _pem(user.get(CERTIFICATE_DATA), settings.cert_file):
             key = _pem(user.get(KEY_DATA), settings.key_file) or certificate
-            with _piped(certificate) as certificate_path, _piped(key) as key_path:
-                # With no password given, OpenSSL would ask the terminal for one.
-                context.load_cert_chain(certificate_path, key_path, password=b"")
+            load_identity(context, certificate, key)
     except (ssl.SSLError, ValueError):
         raise GitopsError(f"{subject} has a client certificate and key that cannot be used") from None
     return context
@@ -44,19 +39,3 @@ def _pem(inline: str | None, file: str | None) -> bytes:
     if inline:
         return base64.b64decode(inline)
     return Path(file).read_bytes() if file else b""
-
-
-@contextmanager
-def _piped(data: bytes) -> Iterator[str]:
-    """A path from which `data` can be read once. The ssl module takes a key by no other means."""
-    reading, writing = os.pipe()
-
-    def feed() -> None:
-        with suppress(BrokenPipeError), open(writing, "wb") as pipe:
-            pipe.write(data)
-
-    threading.Thread(target=feed, name="tls-pipe", daemon=True).start()
-    try:
-        yield f"/dev/fd/{reading}"
-    finally:
-        os.close(reading)

@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from gitops.manifest.deadline import Deadline
 from gitops.manifest.limits import MAX_CACHE_BYTES, MAX_CACHE_DAYS
 from gitops.source.cache import cache_dir, unwritable
-from gitops.source.deadline import Deadline
 
 # A change of layout takes a new folder, so that two releases can share a cache.
 _LAYOUT = "sources-v1"

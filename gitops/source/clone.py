@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_CLONE_BYTES
 from gitops.source.cache_slot import Slot, disk_use
-from gitops.source.deadline import Deadline
 from gitops.source.git_objects import Objects
 from gitops.source.git_process import GitFailedError, run_git
 from gitops.source.git_remote import GitRemote

@@ -5,10 +5,10 @@ import posixpath
 import threading
 from collections.abc import Callable
 
+from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_FILE_BYTES
 from gitops.source.confined import ConfinedTree, Node
-from gitops.source.deadline import Deadline
 from gitops.source.git_objects import READ_TIMEOUT_SECONDS, Item, Objects
 from gitops.source.git_process import GitFailedError, run_git
 

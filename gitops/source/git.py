@@ -2,11 +2,11 @@
 
 import threading
 
+from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.source.clone import Clone, Fetched
 from gitops.source.commit import CommitTree
 from gitops.source.credentials import GitCredentials
-from gitops.source.deadline import Deadline
 from gitops.source.git_ref import GitRef, Resolved, resolve
 from gitops.source.git_remote import GitRemote
 from gitops.source.git_url import GitUrl

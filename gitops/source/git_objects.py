@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from gitops.source.deadline import Deadline
+from gitops.manifest.deadline import Deadline
 from gitops.source.git_process import GitFailedError, run_git
 
 READ_TIMEOUT_SECONDS = 120.0

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import IO
 
+from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_GIT_OUTPUT_BYTES
-from gitops.source.deadline import Deadline
 
 Process = subprocess.Popen[bytes]
 Launcher = Callable[[list[str], IO[bytes], Mapping[str, str]], AbstractContextManager[Process]]

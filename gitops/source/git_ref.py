@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.semver import all_highest, check_range
 from gitops.source.clone import check_ref_name, is_commit_id
-from gitops.source.deadline import Deadline
 from gitops.source.git_remote import GitRemote
 
 _PEELED = "^{}"

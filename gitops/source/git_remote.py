@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import astuple, dataclass, replace
 
+from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.redaction import Redactor
 from gitops.source.credentials import GitCredentials
-from gitops.source.deadline import Deadline
 from gitops.source.git_process import GitFailedError, run_git, with_gitpython
 from gitops.source.git_url import GitUrl
 

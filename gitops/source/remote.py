@@ -39,9 +39,9 @@ class RemoteBases:
         return self._downloads.get(url, lambda: download(url, timeout=self._download_timeout))
 
     def _checkout(self, url: "GitUrl", ref: str, submodules: bool, timeout: float) -> "CommitTree":
+        from gitops.manifest.deadline import Deadline
         from gitops.source.clone import Clone
         from gitops.source.commit import CommitTree
-        from gitops.source.deadline import Deadline
         from gitops.source.git_remote import GitRemote
 
         def open_submodule(parent: CommitTree, path: str, commit: str) -> CommitTree:

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
-from gitops.source.deadline import Deadline
 
 _BAD = "has a bad signature: it does not match the content"
 _UNREADABLE = "has a signature that cannot be checked: it is damaged, or of an unsupported kind"

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.source.credentials import plain_lines, secret_error
-from gitops.source.deadline import Deadline
 from gitops.source.signature_programs import openpgp_fault, ssh_fault
 
 MODES = ("HEAD", "head", "Tag", "TagAndHEAD")

@@ -1,9 +1,9 @@
 """Fetches the submodules of a remote repository."""
 
+from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.source.clone import Clone
 from gitops.source.commit import CommitTree, SubmoduleOpener
-from gitops.source.deadline import Deadline
 from gitops.source.git_remote import GitRemote
 
 MAX_SUBMODULE_DEPTH = 10

@@ -3,10 +3,10 @@ import time
 
 import pytest
 
+from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.source.cache import cache_dir
 from gitops.source.cache_slot import Slot
-from gitops.source.deadline import Deadline
 
 
 def filled(key, *, size=0, days_idle=0):

@@ -1,0 +1,98 @@
+"""HTTP plumbing for registries and downloads: proxies, redirects, bounded bodies and plain errors."""
+
+import base64
+import ipaddress
+import urllib.request
+from typing import Any
+from urllib.parse import unquote_to_bytes, urljoin
+
+import urllib3
+from urllib3.exceptions import HTTPError, LocationParseError, NameResolutionError, NewConnectionError
+from urllib3.util import Url, parse_url
+
+from gitops.manifest.deadline import Deadline
+from gitops.manifest.errors import GitopsError
+
+MAX_REDIRECTS = 10
+_CHUNK_BYTES = 1 << 16
+
+
+def web_url(url: str, *, base: Url | None = None) -> Url:
+    try:
+        target = parse_url(urljoin(base.url, url) if base else url)
+    except (LocationParseError, ValueError):
+        target = Url()
+    if target.scheme not in ("http", "https") or not target.host:
+        raise GitopsError("not a usable HTTP or HTTPS URL")
+    return target
+
+
+def redirected(origin: Url, location: str) -> Url:
+    """A relative location keeps the credentials, and one that names a host does not."""
+    target = web_url(location, base=origin)
+    if origin.scheme == "https" and target.scheme != "https":
+        raise GitopsError("the server redirects from HTTPS to plain HTTP")
+    return target
+
+
+def same_origin(one: Url, other: Url) -> bool:
+    usual = 443 if one.scheme == "https" else 80
+    return (one.scheme, one.host, one.port or usual) == (other.scheme, other.host, other.port or usual)
+
+
+def is_loopback(url: Url) -> bool:
+    try:
+        return url.host == "localhost" or ipaddress.ip_address(str(url.host).strip("[]")).is_loopback
+    except ValueError:
+        return False
+
+
+def proxy_for(target: Url) -> str:
+    """As the environment says. Empty for none."""
+    if is_loopback(target):
+        return ""
+    proxy = urllib.request.getproxies().get(str(target.scheme), "")
+    return "" if not proxy or urllib.request.proxy_bypass(str(target.netloc)) else proxy
+
+
+def open_pool(proxy: str, **options: Any) -> urllib3.PoolManager:
+    if not proxy:
+        return urllib3.PoolManager(**options)
+    address = web_url(proxy if "://" in proxy else f"http://{proxy}")
+    login = login_header("Proxy-Authorization", address)
+    return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=login, **options)
+
+
+def login_header(header: str, url: Url) -> dict[str, str]:
+    if not url.auth:
+        return {}
+    return {header: basic(unquote_to_bytes(url.auth if ":" in url.auth else url.auth + ":"))}
+
+
+def basic(pair: bytes) -> str:
+    return f"Basic {base64.b64encode(pair).decode()}"
+
+
+def read_body(response: urllib3.BaseHTTPResponse, deadline: Deadline, limit: int) -> bytes:
+    content = bytearray()
+    while chunk := response.read1(_CHUNK_BYTES, decode_content=True):
+        content += chunk
+        deadline.remaining()
+        if len(content) > limit:
+            raise GitopsError(f"it is larger than the limit of {limit >> 20} MiB")
+    return bytes(content)
+
+
+def explain(error: HTTPError, deadline: Deadline) -> GitopsError:
+    """In our own words, because urllib3's may hold the whole URL."""
+    if isinstance(error, NameResolutionError):
+        return GitopsError("the host name is unknown")
+    if isinstance(error, NewConnectionError):
+        return GitopsError(f"cannot connect: {getattr(error.__cause__, 'strerror', 'no route')}")
+    if isinstance(error, urllib3.exceptions.TimeoutError):
+        return deadline.missed()
+    if isinstance(error, urllib3.exceptions.SSLError):
+        return GitopsError(f"TLS failed: {error}", hint="SSL_CERT_FILE names the authorities to trust")
+    if isinstance(error, urllib3.exceptions.ProxyError):
+        return GitopsError("cannot get through the proxy")
+    return GitopsError("the answer is incomplete or damaged")

@@ -1,0 +1,138 @@
+"""Turns references into digests, side by side, asking once for each."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.semver import check_range, highest
+from gitops.registry.client import TIMEOUT_SECONDS, Client
+from gitops.registry.documents import INDEX_TYPES, Manifest
+from gitops.registry.errors import NotFoundError, UnavailableError
+from gitops.registry.keychain import Keychain
+from gitops.registry.once import Once
+from gitops.registry.platform import Platform
+from gitops.registry.reference import DEFAULT_TAG, Reference, normal_registry
+from gitops.registry.transport import REQUESTS_AT_ONCE
+
+T = TypeVar("T")
+
+MAX_INDEX_DEPTH = 8
+
+
+class Request(NamedTuple):
+    """With `semver`, the highest tag in that range replaces the reference's tag and digest."""
+
+    reference: Reference
+    semver: str = ""
+    platform: Platform | None = None
+    prereleases: tuple[str, ...] | None = None  # as for `semver.highest`
+
+
+class Resolved(NamedTuple):
+    tag: str  # empty for a reference that has only a digest
+    digest: str
+
+
+class Resolver:
+    """Safe to share among threads. Answers and failures hold for its life, so make one for each pass.
+
+    `mirrors` gives, for a registry, the hosts (with any path) to ask before it. The rest is as for `Client`.
+    """
+
+    def __init__(
+        self,
+        *,
+        keychain: Keychain | None = None,
+        mirrors: Mapping[str, Sequence[str]] | None = None,
+        ca: str = "",
+        insecure: Iterable[str] = (),
+        timeout: float = TIMEOUT_SECONDS,
+    ) -> None:
+        self._client = Client(keychain or Keychain(), ca=ca, insecure=insecure, timeout=timeout)
+        self._mirrors = {normal_registry(host): tuple(others) for host, others in (mirrors or {}).items()}
+        self._digests: Once[str] = Once()
+        self._manifests: Once[tuple[str, Manifest]] = Once()
+        self._tags: Once[list[str]] = Once()
+
+    def resolve_all(self, requests: Iterable[Request]) -> dict[Request, Resolved | GitopsError]:
+        # Each registry has its own workers, so that a dead one holds up no other.
+        workers: dict[str, ThreadPoolExecutor] = {}
+        outcomes: dict[Request, Future[Resolved | GitopsError]] = {}
+        try:
+            for request in dict.fromkeys(requests):
+                if (registry := request.reference.registry) not in workers:
+                    workers[registry] = ThreadPoolExecutor(REQUESTS_AT_ONCE, "registry")
+                outcomes[request] = workers[registry].submit(self._outcome, request)
+            return {request: outcome.result() for request, outcome in outcomes.items()}
+        finally:
+            for pool in workers.values():
+                pool.shutdown(wait=False, cancel_futures=True)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _outcome(self, request: Request) -> Resolved | GitopsError:
+        try:
+            return self._resolve(request)
+        except GitopsError as error:
+            return type(error)(error.cause, location=error.location, hint=error.hint)
+
+    def _resolve(self, request: Request) -> Resolved:
+        reference = request.reference
+        if request.semver:
+            reference = reference._replace(tag=self._highest_tag(request), digest="")
+        tag = reference.tag or ("" if reference.digest else DEFAULT_TAG)
+        if request.platform:
+            return Resolved(tag, self._for_platform(reference, request.platform))
+        return Resolved(tag, reference.digest or self._ask(self._digests, self._client.digest, reference))
+
+    def _highest_tag(self, request: Request) -> str:
+        check_range(request.semver)
+        tags = self._ask(self._tags, self._client.tags, request.reference._replace(tag="", digest=""))
+        if tag := highest(tags, request.semver, request.prereleases):
+            return tag
+        raise NotFoundError(f"{request.reference.name} has no tag in the range {request.semver!r}")
+
+    def _for_platform(self, reference: Reference, platform: Platform) -> str:
+        for _ in range(MAX_INDEX_DEPTH):
+            digest, manifest = self._ask(self._manifests, self._client.manifest, reference)
+            if manifest.manifests is None:
+                return digest
+            children = [child for child in manifest.manifests if platform.admits(child.runs_on)]
+            children += [
+                one for one in manifest.manifests if one.media_type in INDEX_TYPES and not one.platform
+            ]
+            if not children:
+                raise NotFoundError(f"{reference} has no image for {platform}")
+            if children[0].media_type not in INDEX_TYPES:
+                return children[0].digest
+            reference = reference._replace(digest=children[0].digest)
+        raise GitopsError(f"indexes are nested deeper than the limit of {MAX_INDEX_DEPTH}")
+
+    def _ask(self, known: Once[T], question: Callable[[Reference], T], reference: Reference) -> T:
+        key = (reference.name, reference.identifier)
+        return known.get(key, lambda: self._ask_mirrors_first(question, reference))
+
+    def _ask_mirrors_first(self, question: Callable[[Reference], T], reference: Reference) -> T:
+        causes = []
+        for copy in [_mirrored(reference, mirror) for mirror in self._mirrors.get(reference.registry, ())]:
+            try:
+                return question(copy)
+            except GitopsError as error:
+                causes.append(f"as for its mirror, {error.cause}")
+        try:
+            return question(reference)
+        except UnavailableError as error:
+            raise UnavailableError("; ".join([error.cause, *causes])) from None
+
+
+def _mirrored(reference: Reference, mirror: str) -> Reference:
+    host, _, prefix = mirror.removeprefix("https://").strip("/").partition("/")
+    try:
+        # The port keeps a host of one label from being read as a user of Docker Hub.
+        Reference.parse(f"{host if ':' in host else host + ':443'}/{prefix or 'any'}/image")
+    except GitopsError:
+        raise GitopsError(f"a mirror of {reference.registry} is not a host with an optional path") from None
+    repository = f"{prefix}/{reference.repository}".lstrip("/")
+    return reference._replace(registry=normal_registry(host), repository=repository)
