@@ -7,6 +7,7 @@ from msgspec import Meta
 from gitops.config.common import Duration, SecretRef, about
 from gitops.config.components import Components
 from gitops.config.duration import parse_duration
+from gitops.config.policy import Policy
 from gitops.config.serving import Http, Notification, Profile, Push, StatusPage
 from gitops.config.unit_filter import Filter
 from gitops.manifest.typed import Record
@@ -100,6 +101,7 @@ class ReconcilerConfig(Record, frozen=True):
         about("Secrets with registry logins: for resolving images, and for our own."),
     ] = ()
     components: Annotated[Components, about("The pods that `gitops install` sets up.")] = Components()
+    policy: Annotated[Policy, about("The labels that objects must carry.")] = Policy()
     http: Annotated[Http, about("The server of probes, metrics and pushes.")] = Http()
     status_page: Annotated[StatusPage, about("The read-only status page.")] = StatusPage()
     push: Annotated[Push, about("The endpoint that a Git host calls after a push.")] = Push()

@@ -70,6 +70,10 @@ def parse_selector(text: str) -> Selector:
     return Selector(tuple(requirements))
 
 
+def is_label_key(text: str) -> bool:
+    return re.fullmatch(_KEY, text) is not None
+
+
 def _requirement(found: re.Match[str]) -> Requirement:
     if found["absent"]:
         return Requirement(found["absent"], "absent")
@@ -82,7 +86,7 @@ def _requirement(found: re.Match[str]) -> Requirement:
 
 def _checked(requirement: Requirement) -> Requirement:
     key, operator, values = requirement
-    if not re.fullmatch(_KEY, key):
+    if not is_label_key(key):
         raise GitopsError(f"the selector's key {key!r} is not a valid label key")
     if not all(re.fullmatch(_VALUE, value) for value in values):
         raise GitopsError(f"the selector compares {key!r} with something that is not a valid label value")

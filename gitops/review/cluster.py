@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gitops.cluster.client import Client
+from gitops.config.policy import Policy
 from gitops.diff.objects import Difference, Pair, differences, not_compared
 from gitops.manifest.objects import without_hash
 from gitops.manifest.redaction import MASK
@@ -31,6 +32,7 @@ def compare_all_with_cluster(
     *,
     default_namespace: str | None,
     prune_root: bool,
+    policy: Policy,
 ) -> Comparison:
     repository = Repository(checkout.tree, checkout.path, replace(inputs, reveal=True))
     if repository.root.problem:
@@ -39,7 +41,8 @@ def compare_all_with_cluster(
         repository, repository.root, Origin(Snapshot.of_checkout(checkout).source, repository.root.path)
     )
     reconciler = Reconciler(client, instance, default_namespace=default_namespace)
-    return _comparison(reconciler.sync_scope(scope, replace(_RULES, prune_root=prune_root)))
+    rules = replace(_RULES, prune_root=prune_root, required_labels=policy.rules)
+    return _comparison(reconciler.sync_scope(scope, rules))
 
 
 def compare_unit_with_cluster(
@@ -50,11 +53,13 @@ def compare_unit_with_cluster(
     request: Request,
     *,
     recursive: bool,
+    policy: Policy,
 ) -> Comparison:
     repository, unit = select(request, checkout.tree, replace(inputs, reveal=True))
     repository.start_over()
     scope = Scope(repository, unit, Origin("", ""), is_partial=True, recursive=recursive)
-    return _comparison(Reconciler(client, instance).sync_scope(scope, _RULES))
+    rules = replace(_RULES, required_labels=policy.rules)
+    return _comparison(Reconciler(client, instance).sync_scope(scope, rules))
 
 
 def _comparison(report: Report) -> Comparison:

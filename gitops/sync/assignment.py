@@ -80,7 +80,13 @@ def rules_of(
     vital = {_secret_id(instance.namespace, secret) for secret in config.secrets} | (
         {home} if home else set()
     )
-    return Rules(mode=Mode(config.sync.mode), prune_root=prune_root, takes=takes, vital=frozenset(vital))
+    return Rules(
+        mode=Mode(config.sync.mode),
+        prune_root=prune_root,
+        takes=takes,
+        vital=frozenset(vital),
+        required_labels=config.policy.rules,
+    )
 
 
 def keys_of(config: ReconcilerConfig, instance: Instance) -> ObjectId | None:

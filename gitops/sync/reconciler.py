@@ -94,6 +94,7 @@ class Reconciler:
             default_namespace=self._default_namespace,
             sandbox=sandbox,
             allow_masks=rules.allow_masks,
+            required_labels=rules.required_labels,
         )
         gate = Gate(
             rules,

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from gitops.config.policy import LabelRule
 from gitops.manifest.objects import ObjectId
 from gitops.render.unit import Unit
 
@@ -24,6 +25,7 @@ class Rules:
     vital: frozenset[ObjectId] = frozenset()
     # For `diff`: values that cannot be decrypted are not compared, where a sync would fail their unit.
     allow_masks: bool = False
+    required_labels: tuple[LabelRule, ...] = ()
 
     @property
     def writes(self) -> bool:

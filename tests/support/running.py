@@ -13,11 +13,11 @@ from tests.support.waiting import eventually
 
 
 class Running:
-    def __init__(self, arguments, log_file):
+    def __init__(self, arguments, log_file, command="run"):
         self.log_file = log_file
         with log_file.open("w") as stderr:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "gitops", "run", *map(str, arguments)],
+                [sys.executable, "-P", "-m", "gitops", command, *map(str, arguments)],
                 env={**os.environ, "no_proxy": "127.0.0.1"},
                 stdout=subprocess.PIPE,
                 stderr=stderr,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitops.cli.config_option import config_of, config_option
 from gitops.cli.live_inputs import live_inputs
 from gitops.cli.options import DEFAULT_NAMESPACE, Command, instance_of, instance_option, server_options
 from gitops.cli.repository_options import preview_inputs, preview_options
@@ -32,6 +33,7 @@ def _diff_options(command: Command) -> Command:
             is_flag=True,
             help="Compare encrypted values too, with your sops keys. None is shown.",
         ),
+        config_option,
         timeout_option,
         server_options,
         instance_option,
@@ -86,6 +88,7 @@ def diff_all(path: str, **options: Any) -> int:
                 preview_inputs(options, checkout.urls, live),
                 default_namespace=options["namespace"],
                 prune_root=options["prune"],
+                policy=config_of(options).policy,
             )
     return _print(found, options)
 
@@ -105,7 +108,13 @@ def diff_kustomization(recursive: bool, **options: Any) -> int:
 
             instance = instance_of(options, "state_namespace")
             found = compare_unit_with_cluster(
-                live.client, instance, checkout, inputs, request, recursive=recursive
+                live.client,
+                instance,
+                checkout,
+                inputs,
+                request,
+                recursive=recursive,
+                policy=config_of(options).policy,
             )
         else:
             from gitops.review.commits import compare_unit

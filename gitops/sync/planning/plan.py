@@ -1,18 +1,24 @@
 """What a rendered unit asks of the cluster. Planning writes nothing."""
 
+from collections.abc import Sequence
+
 from gitops.cluster.resources import Resource, defined_by
+from gitops.config.policy import LabelRule
 from gitops.diff.objects import Pair
 from gitops.diff.veil import Veil
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, Manifest, ObjectId
+from gitops.policy.standard import Standard
 from gitops.render.pipeline import Rendered
 from gitops.render.unit import SOURCE_GROUP, is_unit
 from gitops.sync.directives import Directives
 from gitops.sync.planning.claims import Claims
 from gitops.sync.planning.forecast import Forecast
 from gitops.sync.planning.ignoring import IgnoreRules
+from gitops.sync.planning.labelling import enforce
 from gitops.sync.planning.payload import payload_of
 from gitops.sync.planning.step import Plan, Step
+from gitops.sync.renders import PLACEHOLDER
 from gitops.sync.report import Action, Change
 from gitops.sync.stages import CRD, Stage, kind_id, kind_of, stage_of
 from gitops.sync.targets import FATAL, Target
@@ -32,6 +38,7 @@ class Planner:
         default_namespace: str,
         sandbox: bool,
         allow_masks: bool,
+        required_labels: Sequence[LabelRule],
     ) -> None:
         self._claims = claims
         self._forecast = forecast
@@ -39,9 +46,12 @@ class Planner:
         self._default_namespace = default_namespace
         self._sandbox = sandbox
         self._allow_masks = allow_masks or sandbox
+        self._standard = Standard(required_labels)
 
     def plan(self, rendered: Rendered, target: Target) -> Plan:
+        """Raises for a unit that lacks required labels, before it can claim any object."""
         plan = Plan(rendered, target)
+        plan.warnings.update(enforce(self._standard, rendered, self._default_namespace, PLACEHOLDER))
         ignore = IgnoreRules(rendered.unit)
         own_kinds = {
             (resource.api_version, resource.kind): resource

@@ -1,0 +1,1 @@
+"""The validating webhook, which holds what reaches the API server to the required labels."""

@@ -1,0 +1,100 @@
+"""`gitops check`: list what lacks a required label."""
+
+import gc
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitops.cli.config_option import config_of, config_option
+from gitops.cli.label_options import labels_option
+from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR, report
+from gitops.cli.repository_options import preview_inputs, preview_options
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.limits import MAX_FILE_BYTES
+
+if TYPE_CHECKING:
+    from gitops.policy.standard import Standard
+    from gitops.review.labels import Finding
+
+STDIN = "<stdin>"
+
+
+@click.command("check", short_help="List what lacks a required label.")
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@labels_option
+@config_option
+@click.option(
+    "-o", "--output", type=click.Choice(["text", "json", "github"]), default="text", show_default=True
+)
+@click.option(
+    "-n", "--namespace", metavar="NAME", default="default", help="Of the objects that name no namespace."
+)
+@click.option("--decrypt", is_flag=True, help="Check encrypted values too, with your sops keys.")
+@preview_options
+def command(paths: tuple[str, ...], **options: Any) -> int:
+    """Hold each PATH to --labels and to policy.requiredLabels in --config. No cluster is contacted.
+
+    A folder is rendered, with every unit under it. A file, or - for stdin, is taken as it is written.
+    The exit status is 1 for a denial, 0 for warnings alone, and 2 for an error.
+    """
+    from gitops.cli.check_output import print_findings
+    from gitops.policy.standard import Standard
+
+    gc.disable()
+    if not options["labels"] and not options["config"]:
+        raise click.UsageError("give --labels, or --config with policy.requiredLabels")
+    standard = Standard([*config_of(options).policy.rules, *options["labels"]])
+    if not standard:
+        click.echo(f"warning: {options['config']} has no policy.requiredLabels", err=True)
+    findings: list[Finding] = []
+    errors: list[GitopsError] = []
+    for path in dict.fromkeys(paths or ["."]):
+        try:
+            findings += _check(path, standard, options, errors)
+        except GitopsError as error:
+            errors.append(error)
+    print_findings(findings, errors, options["output"])
+    for problem in errors:
+        report(problem)
+    denials = sum(finding.violation.denies for finding in findings)
+    if findings or not errors:
+        click.echo(f"{denials} denied, {len(findings) - denials} warned of", err=True)
+    return EXIT_ERROR if errors else EXIT_DIFFERENT if denials else 0
+
+
+def _check(
+    path: str, standard: "Standard", options: dict[str, Any], errors: list[GitopsError]
+) -> "list[Finding]":
+    """Units that cannot be rendered are added to `errors`, and the others are still checked."""
+    from gitops.kustomize import KUSTOMIZATION_FILES
+    from gitops.render.checkout import open_checkout
+    from gitops.render.repository import Repository
+    from gitops.render.walk import render_all
+    from gitops.review.label_places import Sources
+    from gitops.review.labels import check_text, check_unit
+
+    if os.path.basename(path) in KUSTOMIZATION_FILES and os.path.isfile(path):
+        path = os.path.dirname(path) or "."
+    if path == "-" or not os.path.isdir(path):
+        return list(check_text(standard, _read(path), STDIN if path == "-" else path, options["namespace"]))
+    checkout = open_checkout(path, root=options["root"])
+    repository = Repository(checkout.tree, checkout.path, preview_inputs(options, checkout.urls))
+    findings: list[Finding] = []
+    sources = Sources()
+    for outcome in render_all(repository):
+        errors += (error.via(f"in unit {outcome.unit.id}") for error in outcome.errors)
+        findings += check_unit(standard, repository, outcome, sources, options["namespace"])
+    return findings
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream:
+            content = stream.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise GitopsError(f"cannot read {path}: {error.strerror}") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise GitopsError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return content

@@ -1,0 +1,89 @@
+"""`gitops webhook`: enforce the required labels at admission."""
+
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitops.cli.label_options import labels_option
+from gitops.cli.main import EXIT_ERROR
+from gitops.cli.options import DEFAULT_INSTANCE, DEFAULT_NAMESPACE, server_options
+from gitops.manifest.errors import GitopsError
+
+if TYPE_CHECKING:
+    from gitops.config.loader import ConfigText
+
+DEFAULT_CONFIGMAP = f"{DEFAULT_NAMESPACE}/{DEFAULT_INSTANCE}"
+READ_SECONDS = 10.0
+
+
+@click.command("webhook", short_help="Refuse what lacks a required label, at admission.")
+@click.option("--tls-cert", required=True, metavar="FILE", help="The certificate chain, in PEM.")
+@click.option("--tls-key", required=True, metavar="FILE", help="Its key. Both may be renewed at any time.")
+@labels_option
+@click.option(
+    "--configmap", metavar="NAMESPACE/NAME", help=f"Follow its config.yaml. Default: {DEFAULT_CONFIGMAP}."
+)
+@click.option("--config", metavar="FILE", help="Follow the settings in a file.")
+@click.option("--port", type=click.IntRange(0, 65535), default=443, show_default=True, metavar="PORT")
+@click.option("--address", metavar="ADDRESS", help="Default: every interface.")
+@server_options
+def command(**options: Any) -> int:
+    """Serve AdmissionReview v1 over HTTPS at /validate, until SIGTERM or Ctrl-C.
+
+    Without --labels, it follows policy.requiredLabels in the settings. Logs are JSON lines on stderr.
+    """
+    if sum(bool(options[name]) for name in ("labels", "configmap", "config")) > 1:
+        raise click.UsageError("give only one of --labels, --configmap and --config")
+    parts = (options["configmap"] or DEFAULT_CONFIGMAP).split("/")
+    if len(parts) != 2 or not all(parts):
+        raise click.UsageError("--configmap takes NAMESPACE/NAME")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        from gitops.process.logs import log_failure, start_logging
+
+        start_logging()
+        try:
+            _serve(options)
+        except GitopsError as error:
+            log_failure("cannot start", error)
+            return EXIT_ERROR
+    return 0
+
+
+def _serve(options: dict[str, Any]) -> None:
+    import asyncio
+
+    from gitops.admission.certificate import Certificate
+    from gitops.admission.endpoints import Endpoints
+    from gitops.admission.following import follow_certificate, follow_settings
+    from gitops.admission.server import serve
+    from gitops.policy.standard import Standard
+
+    certificate, endpoints = Certificate(options["tls_cert"], options["tls_key"]), Endpoints()
+    if options["labels"]:
+        endpoints.standard = Standard(options["labels"])
+    else:
+        follow_settings(_reader(options), endpoints)
+    follow_certificate(certificate)
+    asyncio.run(serve(endpoints, certificate, options["address"], options["port"]))
+
+
+def _reader(options: dict[str, Any]) -> "Callable[[], ConfigText]":
+    """Raises for what is wrong from the start: a bad file of settings, or a bad kubeconfig."""
+    from gitops.cluster.client import connect
+    from gitops.cluster.errors import UnreachableError
+    from gitops.config.loader import load_config
+    from gitops.process.settings_watch import ConfigMapName, read_file
+
+    if options["config"]:
+        load_config(read_file(options["config"]))
+        return partial(read_file, options["config"])
+    home = ConfigMapName(*(options["configmap"] or DEFAULT_CONFIGMAP).split("/"))
+    client = cache(partial(connect, kubeconfig=options["kubeconfig"], context=options["context"]))
+    with suppress(UnreachableError):
+        client()
+    return lambda: home.read(client().within(READ_SECONDS))
