@@ -33,7 +33,7 @@ def build(
     if kustomization:
         fields = conform(kustomization.fields, KUSTOMIZATION, Place(kustomization.locate))
         kustomization = kustomization._replace(fields=fields)
-    top = Planner().top(
+    top = Planner(options.set_aside).top(
         Folder(tree, path, options.restrict_loads, options.remote, options.unseal), kustomization
     )
     wanted = top.fields.get("buildMetadata", [])

@@ -4,15 +4,18 @@ from collections import deque
 from typing import Any
 
 from gitops.kustomize.nodes import is_null
+from gitops.kustomize.options import SetAside
 from gitops.kustomize.resource import text_or_empty
 from gitops.manifest.errors import GitopsError, Location
-from gitops.manifest.objects import Body
+from gitops.manifest.objects import Body, mapping_at
 from gitops.manifest.yaml import read_documents, settle
 
 Located = tuple[Body, Location]
 
 
-def read_objects(content: bytes | str, file: str, *, as_patch: bool = False) -> list[Located]:
+def read_objects(
+    content: bytes | str, file: str, *, as_patch: bool = False, set_aside: SetAside | None = None
+) -> list[Located]:
     """The objects of a file. As in kustomize, the items of its `List`s come after its other objects."""
     documents = read_documents(content, file, keep_spelling=True, as_patch=as_patch)
     pending = deque((value, Location(file, line)) for value, line in documents)
@@ -25,6 +28,9 @@ def read_objects(content: bytes | str, file: str, *, as_patch: bool = False) -> 
         if _list_kind(value).endswith("List"):
             pending += _items(settle(value), location)
         elif value not in ({}, []) and not is_null(value):
+            if set_aside and not mapping_at(value, "metadata").get("name") and set_aside(value, location):
+                settle(value)
+                continue
             check_object(value, location)
             objects.append((value, location))
     return objects

@@ -1,7 +1,7 @@
 """What a caller can say about a build."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from gitops.manifest.errors import Location
 from gitops.manifest.objects import Manifest
@@ -13,6 +13,9 @@ Observer = Callable[[str, Location, Sequence[Manifest]], None]
 
 # Decrypts a file if it is encrypted, given its content and the name that tells its format.
 Unseal = Callable[[bytes, str], bytes]
+
+# Is offered each document of a resource file that has no name. True takes it out of the build.
+SetAside = Callable[[Any, Location], bool]
 
 
 class Remote(Protocol):
@@ -36,3 +39,4 @@ class Options(NamedTuple):
     observer: Observer | None = None
     order: Literal["legacy", "fifo"] = "legacy"
     unseal: Unseal | None = None
+    set_aside: SetAside | None = None

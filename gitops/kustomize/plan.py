@@ -12,6 +12,7 @@ from gitops.kustomize.documents import Located, is_inline, read_inline, read_obj
 from gitops.kustomize.folder import File, Folder, is_http, without_credentials
 from gitops.kustomize.generator_sources import source_size
 from gitops.kustomize.growth import count_values
+from gitops.kustomize.options import SetAside
 from gitops.kustomize.place import Place
 from gitops.kustomize.remote_url import RemoteFolder, parse_remote_folder
 from gitops.manifest.errors import GitopsError
@@ -96,7 +97,8 @@ def trace(error: GitopsError, place: Place, verb: str) -> GitopsError:
 
 
 class Planner:
-    def __init__(self) -> None:
+    def __init__(self, set_aside: SetAside | None = None) -> None:
+        self._set_aside = set_aside
         self._layers: dict[tuple[Tree, str], Layer] = {}
         self._files: dict[tuple[Tree, str] | str, Objects] = {}
         self._checkouts: dict[RemoteFolder, Tree] = {}
@@ -168,7 +170,7 @@ class Planner:
             return self._layer(folder._replace(path=entry.path)), None
         key = (folder.tree, folder.allow(entry, name))
         if key not in self._files:
-            self._files[key] = _parse(File(folder.tree.read(entry.path), folder.tree.label(entry.path)))
+            self._files[key] = self._parse(File(folder.tree.read(entry.path), folder.tree.label(entry.path)))
         return self._files[key], None
 
     def _fetch(self, folder: Folder, url: str) -> tuple["Objects | Layer", RemoteFolder | None]:
@@ -177,7 +179,7 @@ class Planner:
         if is_http(url) and (remote is None or remote._replace(path="") not in self._checkouts):
             try:
                 if url not in self._files:
-                    self._files[url] = _parse(folder.read(url))
+                    self._files[url] = self._parse(folder.read(url))
                 return self._files[url], None
             except GitopsError:
                 if remote is None or url.partition("?")[0].endswith((".yaml", ".yml", ".json")):
@@ -185,6 +187,9 @@ class Planner:
         if remote is None:
             raise folder.missing(url)
         return self._layer(self._check_out(folder, remote)), remote
+
+    def _parse(self, file: File) -> Objects:
+        return Objects(read_objects(file.content, file.label, set_aside=self._set_aside), file.content)
 
     def _check_out(self, referrer: Folder, remote: RemoteFolder) -> Folder:
         key = remote._replace(path="")
@@ -203,10 +208,6 @@ def _entries(layer: Layer) -> Iterator[tuple[str, str, Place]]:
     for field in ("resources", "bases", "components", *_PLUGIN_FIELDS):
         for index, name in enumerate(layer.fields.get(field, ())):
             yield "resources" if field == "bases" else field, name, layer.place.at(field, index)
-
-
-def _parse(file: File) -> Objects:
-    return Objects(read_objects(file.content, file.label), file.content)
 
 
 def _too_deep() -> GitopsError:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
-from gitops.manifest.objects import Body, FieldPath, Manifest, clone
+from gitops.manifest.objects import Body, FieldPath, Manifest, clone, path_text
 from gitops.manifest.redaction import MASK, Redactor
 from gitops.manifest.yaml import read_documents, settle
 from gitops.render.field_lookup import ABSENT, look_up
@@ -66,7 +66,22 @@ def _snapshots(repository: Repository, outcome: Outcome, target: Manifest) -> li
             step = ("declared", manifest.origin) if loaded else (description, location)
             history.setdefault(manifest, []).append(_Snapshot(*step, settle(clone(manifest.body))))
 
-    return history[repository.observe(outcome.unit, observe).objects[outcome.objects.index(target)]]
+    rendered = repository.observe(outcome.unit, observe)
+    snapshots = history[rendered.objects[outcome.objects.index(target)]]
+    pins = outcome.rendered.pins if outcome.rendered else ()
+    if own := [pin for pin in pins if pin.target.use.manifest.id == target.id]:
+        from gitops.images.uses import rewritten
+
+        body, writes = snapshots[-1].body, []
+        for pin in own:
+            rule = pin.target.rule
+            writes += pin.target.use.writes(pin.image)
+            name = f"image rule {path_text(rule.path)}" if rule else "the default image rule"
+            snapshots.append(
+                _Snapshot(name, (rule and rule.location) or target.origin, rewritten(body, writes))
+            )
+        snapshots.append(_Snapshot("the images' annotation", target.origin, target.body))
+    return snapshots
 
 
 def _of_field(snapshots: list[_Snapshot], field: str) -> Iterator[_Change]:

@@ -9,6 +9,7 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
 from gitops.manifest.redaction import MASK
 from gitops.manifest.tree import Tree
+from gitops.render.pinning import Pinning
 
 if TYPE_CHECKING:
     from gitops.render.fetching.fetcher import Fetcher
@@ -61,6 +62,8 @@ class Inputs:
     fetcher: "Fetcher | None" = None
     # Patterns in `.gitignore` syntax, relative to each unit's path.
     ignore: tuple[str, ...] = ()
+
+    images: Pinning = field(default_factory=Pinning)
 
     remote: kustomize.Remote | None = None
     observer: kustomize.Observer | None = None

@@ -1,13 +1,15 @@
 """The steps that turn one unit into objects."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from gitops import kustomize, substitute
 from gitops.manifest.errors import GitopsError, Location
+from gitops.manifest.kbld import is_image_config
 from gitops.manifest.limits import MAX_UNIT_DEPTH
-from gitops.manifest.objects import FieldPath, Manifest, ObjectId, mapping_at
-from gitops.manifest.redaction import Redactor, words_around
+from gitops.manifest.objects import Body, Manifest, ObjectId, mapping_at
+from gitops.manifest.redaction import MASK, Redactor, words_around
 from gitops.render.catalog import Catalog, catalog_of
 from gitops.render.ignore import IgnoringTree, Patterns
 from gitops.render.inputs import Inputs
@@ -27,6 +29,7 @@ from gitops.sops import masking
 from gitops.substitute.expand import texts_in
 
 if TYPE_CHECKING:
+    from gitops.images.pins import Pin
     from gitops.sops.decryption import Decryptor
 
 SUBSTITUTION = "substitution"
@@ -47,6 +50,11 @@ class Rendered:
     catalog: Catalog
     tenant: Account | None = None  # Its content gets nothing that this account could not.
     revision: str = ""  # of its source, unless that is the revision at hand
+    # kbld's documents, which are rules for `Repository.pin` and no objects.
+    image_configs: Sequence[Manifest] = ()
+    pins: "Sequence[Pin]" = ()
+    locate: Callable[[Manifest, Sequence[str | int]], Location] = lambda manifest, _: manifest.origin
+    stand_in: str = MASK
 
 
 def render(
@@ -63,7 +71,7 @@ def render(
     With `feeds_itself`, its own ConfigMaps and Secrets count as its variable sources.
     """
 
-    def locate(manifest: Manifest, path: FieldPath) -> Location:
+    def locate(manifest: Manifest, path: Sequence[str | int]) -> Location:
         return field_location(manifest.origin, tree.content_of(manifest.origin.file), path)
 
     def observe(description: str, field: str | None = None) -> None:
@@ -87,6 +95,9 @@ def render(
     expansion = (
         substitute.expand(objects, variables, locate, redactor) if variables else substitute.Expansion()
     )
+    image_configs = [manifest for manifest in objects if is_image_config(manifest.body)]
+    if image_configs:
+        objects = [manifest for manifest in objects if not is_image_config(manifest.body)]
     observe(SUBSTITUTION, "postBuild")
 
     if common := unit.spec.common_metadata:
@@ -106,6 +117,9 @@ def render(
         secret_values=secrets,
         warnings=_warnings(expansion.unresolved, absent),
         catalog=catalog_of(objects, decrypted, masked, redactor),
+        image_configs=image_configs,
+        locate=locate,
+        stand_in=inputs.stand_in,
     )
 
 
@@ -118,14 +132,23 @@ def _decryptor(inputs: Inputs) -> "Decryptor | None":
 
 
 def _build(unit: Unit, tree: IgnoringTree, inputs: Inputs, decryptor: "Decryptor | None") -> list[Manifest]:
+    nameless: list[Manifest] = []
+
+    def set_aside(document: Body, origin: Location) -> bool:
+        if taken := is_image_config(document):
+            document["metadata"] = {}
+            nameless.append(Manifest(document, origin))
+        return taken
+
     options = kustomize.Options(
         restrict_loads=False,
         order="fifo",
         remote=inputs.remote,
         observer=inputs.observer,
         unseal=decryptor.file if decryptor else None,
+        set_aside=set_aside,
     )
-    return kustomize.build(tree, unit.path, options, kustomization=overlay(unit, tree))
+    return kustomize.build(tree, unit.path, options, kustomization=overlay(unit, tree)) + nameless
 
 
 def _add_metadata(objects: list[Manifest], **maps: dict[str, str]) -> None:

@@ -2,7 +2,7 @@
 
 import copy
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -33,6 +33,7 @@ from gitops.render.tenancy import NO_REMOTE_BASES, Tenancy, made_administrators
 from gitops.render.unit import SOURCE_GROUP, Account, Unit, UnitId, implicit_root
 
 if TYPE_CHECKING:
+    from gitops.images.digests import Logins
     from gitops.render.keys import Keys
     from gitops.sops.program import Sops
 
@@ -89,6 +90,23 @@ class Repository:
             return rendered
         except GitopsError as error:
             raise Redactor(unit.secret_values).clean_error(error.at(unit.origin)) from None
+
+    def has_images_to_pin(self, rendered: Rendered) -> bool:
+        return self._inputs.images.concerns(rendered)
+
+    def pin(self, rendered: Rendered) -> Rendered:
+        """With its images pinned. It is apart from `render`, as what a unit wants needs no registry."""
+        if not self.has_images_to_pin(rendered):
+            return rendered
+        return self._inputs.images.pin(rendered, self._logins(rendered))
+
+    def prefetch_images(self, units: Iterable[Rendered]) -> None:
+        """Resolve side by side what `pin` is going to need."""
+        wanted = []
+        for rendered in filter(self.has_images_to_pin, units):
+            with suppress(GitopsError):
+                wanted.append((rendered, self._logins(rendered)))
+        self._inputs.images.prefetch(wanted)
 
     def look_up(self, wanted: ObjectId) -> Known | None:
         """A variable source: as an accepted unit holds it, or else as the cluster does."""
@@ -161,6 +179,17 @@ class Repository:
             # One that failed may have lacked what a later one has supplied.
             pending = failed if len(found) > before or len(failed) < len(pending) else []
         return {*found, *ahead._supplies.trusted}
+
+    def _logins(self, rendered: Rendered) -> "Logins":
+        """As for a kubelet, a pull Secret that is missing is passed over: a unit may be about to make it."""
+        if rendered.tenant:
+            return None
+        logins = []
+        for secret in self._inputs.images.settings.pull_secrets:
+            with suppress(MissingInputError):
+                data = self._supplies.secret(secret, self.root, named_by=None)
+                logins.append((str(secret), tuple(sorted(data.items()))))
+        return tuple(logins)
 
     def _look_at(self, plain: Unit) -> Rendered:
         """Finding the Kustomizations, which may name the keys, needs none unless a patch is encrypted."""

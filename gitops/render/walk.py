@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
         return self.rendered.objects if self.rendered else []
 
 
-def render_all(repository: Repository) -> list[Outcome]:
+def render_all(repository: Repository, *, pin: bool = True) -> list[Outcome]:
     """Every unit, in dependency order. A broken unit does not stop the others."""
     outcomes = {outcome.unit.id: outcome for outcome in walk(repository, repository.root)}
     ordered, problems = graph.order({unit_id: outcome.unit for unit_id, outcome in outcomes.items()})
@@ -34,13 +34,14 @@ def render_all(repository: Repository) -> list[Outcome]:
         outcomes[unit_id].errors.append(problem)
     for overlap in overlaps([rendered for unit_id in ordered if (rendered := outcomes[unit_id].rendered)]):
         _report(overlap, outcomes[overlap.newcomer.id])
-    return [outcomes[unit_id] for unit_id in ordered]
+    in_order = [outcomes[unit_id] for unit_id in ordered]
+    return _pinned(repository, in_order) if pin else in_order
 
 
 def render_tree(repository: Repository, top: Unit, *, recursive: bool) -> list[Outcome]:
     """`top`, and if asked its descendants in flux's order: depth first."""
     if not recursive:
-        return [render_one(repository, top)]
+        return _pinned(repository, [render_one(repository, top)])
     repository.start_over()
     outcomes = {outcome.unit.id: outcome for outcome in walk(repository, top)}
     ordered, pending = [], [top.id]
@@ -48,7 +49,14 @@ def render_tree(repository: Repository, top: Unit, *, recursive: bool) -> list[O
         if outcome := outcomes.pop(pending.pop(), None):
             ordered.append(outcome)
             pending += [child.id for child in reversed(outcome.rendered.children)] if outcome.rendered else []
-    return ordered
+    return _pinned(repository, ordered)
+
+
+def prefetch_images(repository: Repository, top: Unit) -> None:
+    """Look ahead from `top`, so that a sync need not resolve images unit after unit."""
+    ahead = repository.fork()
+    outcomes = list(walk(ahead, top))
+    ahead.prefetch_images(one.rendered for one in outcomes if one.rendered and not one.unit.spec.suspend)
 
 
 def render_one(repository: Repository, unit: Unit) -> Outcome:
@@ -80,6 +88,22 @@ def walk(repository: Repository, top: Unit) -> Iterator[Outcome]:
             for supplied in outcome.rendered.catalog:
                 ready.extend(waiting.pop(waiter) for waiter in awaited.pop(supplied, ()) if waiter in waiting)
         yield outcome
+
+
+def _pinned(repository: Repository, outcomes: list[Outcome]) -> list[Outcome]:
+    repository.prefetch_images(outcome.rendered for outcome in outcomes if outcome.rendered)
+    return [_pin(repository, outcome) for outcome in outcomes]
+
+
+def _pin(repository: Repository, outcome: Outcome) -> Outcome:
+    unit, rendered, errors, warnings = outcome
+    if rendered is None:
+        return outcome
+    try:
+        pinned = repository.pin(rendered)
+    except GitopsError as error:
+        return Outcome(unit, None, [*errors, error], warnings)
+    return Outcome(unit, pinned, errors, [*warnings, *pinned.warnings[len(rendered.warnings) :]])
 
 
 def _report(overlap: Overlap, outcome: Outcome) -> None:

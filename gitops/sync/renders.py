@@ -13,6 +13,7 @@ from gitops.render.fetching.fetcher import Fetcher
 from gitops.render.inputs import Inputs
 from gitops.render.keys import Keys
 from gitops.render.live import LiveInputs
+from gitops.render.pinning import ImageSettings, Pinning
 from gitops.render.repository import RenderCache, Repository
 from gitops.render.walk import render_all
 from gitops.sops.keyring import Keyring
@@ -69,6 +70,7 @@ class Renders:
         keys: ObjectId | None = None,
         decrypt: bool = False,
         fetch_sources: bool = False,
+        images: ImageSettings | None = None,
     ) -> None:
         self.sandbox = sandbox
         self.keys = keys
@@ -77,19 +79,22 @@ class Renders:
         self._keyring = Keyring()
         self._fetcher = Fetcher() if fetch_sources or not sandbox else None
         self._cache = RenderCache()
+        self._images = Pinning(images)
 
     def close(self) -> None:
         self._keyring.close()
+        self._images.close()
 
     def warm_up(self, snapshot: Snapshot) -> None:
         """Render ahead, while a sandbox starts. The sync meets any error again, and reports it."""
         with suppress(GitopsError):
-            render_all(self.open(snapshot, None))
+            render_all(self.open(snapshot, None), pin=False)
 
     def open(self, snapshot: Snapshot, client: Client | None) -> Repository:
         live = LiveInputs(lambda: client) if client and not self.sandbox else None
         if self._fetcher:
             self._fetcher.begin(snapshot.followed, snapshot.revision)
+        self._images.begin()
         inputs = Inputs(
             cluster=live.variable_source if live else None,
             authority=live,
@@ -101,6 +106,7 @@ class Renders:
             branch=snapshot.checked_out or snapshot.revision.rpartition("@")[0] or None,
             sources=self._sources,
             fetcher=self._fetcher,
+            images=self._images,
             remote=RemoteBases(),
         )
         return Repository(snapshot.tree, snapshot.path, inputs, cache=self._cache)

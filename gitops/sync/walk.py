@@ -15,10 +15,12 @@ from gitops.manifest.objects import ObjectId
 from gitops.manifest.redaction import Redactor
 from gitops.manifest.tracing import span
 from gitops.render.inputs import MissingInputError
+from gitops.render.pipeline import Rendered
 from gitops.render.repository import Repository
 from gitops.render.sources import ForeignSourceError
 from gitops.render.unit import Unit, UnitId
 from gitops.render.variables import entries_of, secret_keys
+from gitops.render.walk import prefetch_images
 from gitops.sync.admit import Gate
 from gitops.sync.applying.apply import Applier
 from gitops.sync.applying.preview import Previewer
@@ -77,12 +79,14 @@ class Walk:
         self._got_done: dict[UnitId, dict[ObjectId, Change]] = {}
         self._finished: SimpleQueue[Future[None]] = SimpleQueue()
         self._running: dict[Future[None], Plan] = {}
+        self._unresolved: Unit | None = None  # the top, until the images below it have been asked for
 
     def run(self, top: Unit) -> None:
         """Units start in batches that share one write of the state. The first is small, so that the server
         has work early; doubling keeps the writes few.
         """
         schedule, batch_size = self.schedule, FIRST_BATCH_UNITS
+        self._unresolved = top if self._parts.gate.recursive else None
         schedule.add([top], alone=self._alone)
         while schedule.ready or self._running or schedule.revive() or self._readiness:
             batch_is_full = len(schedule.ready) >= batch_size
@@ -153,6 +157,8 @@ class Walk:
             with _span("render", unit):
                 rendered = repository.render(unit)
             self.secret_values |= rendered.secret_values
+            rendered = self._pin(rendered)
+            self.secret_values |= rendered.secret_values
             health_rules(unit)
             self._parts.flux.check(rendered)
             target = self._parts.targets.of(self._access(unit))
@@ -173,6 +179,13 @@ class Walk:
             outcome = Outcome.WAITING if isinstance(error, MissingInputError) else Outcome.FAILED
             self._conclude(unit, UnitReport(str(unit.id), outcome, errors=[error.at(unit.origin)]))
             return None
+
+    def _pin(self, rendered: Rendered) -> Rendered:
+        repository = self._parts.repository
+        if self._unresolved and repository.has_images_to_pin(rendered):
+            prefetch_images(repository, self._unresolved)
+            self._unresolved = None
+        return repository.pin(rendered)
 
     def _apply(self, plan: Plan, earlier: dict[ObjectId, Change]) -> None:
         try:
