@@ -81,6 +81,8 @@ def _rows(outcome: Outcome, pinning: Pinning) -> Iterator[Row]:
         yield Row(
             REDACTED if is_hidden else use.image,
             *wording.locate(use),
-            *map(secrets.clean, (str(use.manifest.id), use.field, str(outcome.unit.id))),
+            secrets.clean(str(use.manifest.id)),
+            secrets.clean(use.field),
+            secrets.clean(str(outcome.unit.id)),
             str(use.rule or "default"),
         )

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.options import Command
+from gitops.cli.image_options import image_options, image_settings
+from gitops.cli.options import DEFAULT_NAMESPACE, Command
 from gitops.manifest.errors import GitopsError, Location
 
 if TYPE_CHECKING:
@@ -69,6 +70,11 @@ def source_options(command: Command) -> Command:
 
 def preview_options(command: Command) -> Command:
     """The argument `root`, and those that `preview_inputs` takes."""
+    return repository_options(image_options(command))
+
+
+def repository_options(command: Command) -> Command:
+    """`preview_options`, but for those about images."""
     for option in reversed(_PREVIEW_OPTIONS):
         command = option(command)
     return source_options(command)
@@ -91,9 +97,13 @@ def local_trees(local_sources: tuple[str, ...]) -> "dict[ObjectId, Tree]":
 
 
 def preview_inputs(
-    options: dict[str, Any], urls: tuple[str, ...], live: "LiveInputs | None" = None
+    options: dict[str, Any],
+    urls: tuple[str, ...],
+    live: "LiveInputs | None" = None,
+    namespace: str = DEFAULT_NAMESPACE,
 ) -> "Inputs":
     from gitops.render.inputs import Inputs
+    from gitops.render.pinning import Pinning
     from gitops.source.remote import RemoteBases
 
     variables: dict[str, str] = {}
@@ -110,6 +120,7 @@ def preview_inputs(
         sources=local_trees(options["local_sources"]),
         fetcher=_fetcher() if options["fetch_sources"] else None,
         ignore=_listed(options["ignore_paths"]),
+        images=Pinning(image_settings(options, namespace)),
         remote=RemoteBases(),
     )
 

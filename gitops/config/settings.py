@@ -7,6 +7,7 @@ from msgspec import Meta
 from gitops.config.common import Duration, SecretRef, about
 from gitops.config.components import Components
 from gitops.config.duration import parse_duration
+from gitops.config.image_rules import Images
 from gitops.config.policy import Policy
 from gitops.config.serving import Http, Notification, Profile, Push, StatusPage
 from gitops.config.unit_filter import Filter
@@ -96,6 +97,7 @@ class ReconcilerConfig(Record, frozen=True):
     sync: Sync = Sync()
     filter: Annotated[Filter, about("Which units this instance applies.")] = Filter()
     decryption: Decryption = Decryption()
+    images: Annotated[Images, about("How images are found and pinned to digests.")] = Images()
     pull_secrets: Annotated[
         tuple[str | SecretRef, ...],
         about("Secrets with registry logins: for resolving images, and for our own."),

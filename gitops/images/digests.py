@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+
 from gitops.config.image_rules import Images, PlatformSelection
 from gitops.manifest.errors import GitopsError
 
@@ -110,7 +112,5 @@ def _request(question: Question) -> "Request":
     from gitops.registry.resolver import Request
 
     wanted = question.platform
-    platform = wanted and Platform(
-        wanted.os, wanted.architecture, wanted.variant, wanted.os_version, wanted.os_features, wanted.features
-    )
+    platform = Platform(**msgspec.structs.asdict(wanted)) if wanted else None
     return Request(Reference.parse(question.image), question.semver, platform, question.prereleases)

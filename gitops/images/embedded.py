@@ -39,13 +39,13 @@ def read_embedded(text: str) -> list[Any]:
     from yaml.cyaml import CParser  # type: ignore[attr-defined]
 
     offset = int(text.startswith("\ufeff"))
-    anchors: dict[str, Scalar | None] = {}
+    anchors: dict[str | None, Scalar | None] = {}
 
     def node(event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
             return anchors.get(event.anchor)
         if isinstance(event, yaml.ScalarEvent):
-            scalar = anchors[event.anchor or ""] = _scalar(event, text, offset)
+            scalar = anchors[event.anchor] = _scalar(event, text, offset)
             return scalar
         if depth >= MAX_YAML_DEPTH:
             raise yaml.YAMLError

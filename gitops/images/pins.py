@@ -55,7 +55,8 @@ class Wording(NamedTuple):
 
 def pins_of(targets: Iterable[Target], answers: Answers, settings: Images, wording: Wording) -> list[Pin]:
     """All of them, or one error that names each image which has no digest."""
-    pins, failures = [], {}
+    pins = []
+    failures: dict[str, tuple[Target, Answer | GitopsError | None]] = {}
     for target in targets:
         answer = answers[target.question] if target.question else None
         if target.is_malformed or isinstance(answer, GitopsError):

@@ -70,9 +70,10 @@ def _snapshots(repository: Repository, outcome: Outcome, target: Manifest) -> li
     snapshots = history[rendered.objects[outcome.objects.index(target)]]
     pins = outcome.rendered.pins if outcome.rendered else ()
     if own := [pin for pin in pins if pin.target.use.manifest.id == target.id]:
-        from gitops.images.uses import rewritten
+        from gitops.images.uses import Slot, rewritten
 
-        body, writes = snapshots[-1].body, []
+        body = snapshots[-1].body
+        writes: list[tuple[Slot, str]] = []
         for pin in own:
             rule = pin.target.rule
             writes += pin.target.use.writes(pin.image)

@@ -36,7 +36,7 @@ class ImageSettings(NamedTuple):
     def of(cls, config: "ReconcilerConfig", namespace: str, *, resolve: bool = False) -> "ImageSettings":
         """`namespace` is the instance's."""
         images = msgspec.structs.replace(config.images, resolve=True) if resolve else config.images
-        secrets = (ObjectId("", "Secret", namespace, secret.name) for secret in config.pull_secrets)
+        secrets = (ObjectId("", "Secret", namespace, name) for name in config.pull_secret_names)
         return cls(images, pull_secrets=tuple(secrets))
 
     @property

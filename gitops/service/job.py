@@ -10,6 +10,7 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.tracing import span
 from gitops.process.logs import log_failure, worded
+from gitops.render.pinning import ImageSettings
 from gitops.service.report_log import ReportLog
 from gitops.source.git_process import kill_running
 from gitops.sync.assignment import Follower, keys_of, rules_of
@@ -36,7 +37,9 @@ class Job:
         self.follower = Follower(config.source, instance.namespace)
         self._client = client
         self._rules = rules_of(config, instance, prune_root=True, home=home)
-        self._renders = Renders(keys=keys_of(config, instance))
+        self._renders = Renders(
+            keys=keys_of(config, instance), images=ImageSettings.of(config, instance.namespace)
+        )
         self._reconciler = Reconciler(
             client, instance, default_namespace=default_namespace, renders=self._renders, hurry=hurry
         )

@@ -85,7 +85,7 @@ def diff_all(path: str, **options: Any) -> int:
                 live.client,
                 instance_of(options),
                 checkout,
-                preview_inputs(options, checkout.urls, live),
+                preview_inputs(options, checkout.urls, live, instance_of(options).namespace),
                 default_namespace=options["namespace"],
                 prune_root=options["prune"],
                 policy=config_of(options).policy,
@@ -102,7 +102,7 @@ def diff_kustomization(recursive: bool, **options: Any) -> int:
     with time_limit(options["timeout"]):
         live = None if options["base"] else live_inputs(options)
         checkout, request = open_unit(options, live)
-        inputs = preview_inputs(options, checkout.urls, live)
+        inputs = preview_inputs(options, checkout.urls, live, options["state_namespace"] or DEFAULT_NAMESPACE)
         if live:
             from gitops.review.cluster import compare_unit_with_cluster
 

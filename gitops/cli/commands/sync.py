@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.config_option import config_of, config_option
+from gitops.cli.config_option import config_of
+from gitops.cli.image_options import image_options, image_settings
 from gitops.cli.main import EXIT_ERROR
 from gitops.cli.options import instance_of, instance_options, report_option
 from gitops.cli.repository_options import local_trees, source_options
@@ -40,7 +41,7 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
     is_flag=True,
     help="Decrypt with your own sops keys where a unit names none. Not for tenants.",
 )
-@config_option
+@image_options
 @report_option
 @source_options
 @instance_options
@@ -72,6 +73,7 @@ def command(**options: Any) -> int:
         keys=keys_of(config, instance),
         decrypt=options["decrypt"],
         fetch_sources=options["fetch_sources"],
+        images=image_settings(options, instance.namespace),
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the lock is released
     with ExitStack() as cleanup:
