@@ -39,7 +39,8 @@ def image_settings(options: dict[str, Any], namespace: str = DEFAULT_NAMESPACE) 
 
     text = ConfigText.from_file(options["config"]) if options["config"] else None
     config = load_config(text) if text else ReconcilerConfig()
-    return ImageSettings.of(config, namespace, resolve=options["resolve_images"])._replace(
+    config = config.resolving_images() if options["resolve_images"] else config
+    return ImageSettings.of(config, namespace)._replace(
         locate=text.locate if text else None,
         locks=[source for file in options["image_rules"] for source in _read_rules(file)],
     )

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from gitops.config.common import Duration, SecretRef, about
 from gitops.config.components import Components
@@ -112,6 +113,9 @@ class ReconcilerConfig(Record, frozen=True):
     @property
     def pull_secret_names(self) -> list[str]:
         return [secret if isinstance(secret, str) else secret.name for secret in self.pull_secrets]
+
+    def resolving_images(self) -> "ReconcilerConfig":
+        return replace(self, images=replace(self.images, resolve=True))
 
     @property
     def secrets(self) -> list[SecretRef]:

@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
-
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId
 from gitops.manifest.redaction import Redactor
@@ -33,11 +31,10 @@ class ImageSettings(NamedTuple):
     pull_secrets: tuple[ObjectId, ...] = ()
 
     @classmethod
-    def of(cls, config: "ReconcilerConfig", namespace: str, *, resolve: bool = False) -> "ImageSettings":
+    def of(cls, config: "ReconcilerConfig", namespace: str) -> "ImageSettings":
         """`namespace` is the instance's."""
-        images = msgspec.structs.replace(config.images, resolve=True) if resolve else config.images
         secrets = (ObjectId("", "Secret", namespace, name) for name in config.pull_secret_names)
-        return cls(images, pull_secrets=tuple(secrets))
+        return cls(config.images, pull_secrets=tuple(secrets))
 
     @property
     def in_force(self) -> bool:

@@ -33,6 +33,7 @@ def serve(
     *,
     instance: Instance,
     default_namespace: str | None,
+    resolve_images: bool,
 ) -> NoReturn:
     """Sync on schedule until `KeyboardInterrupt`. `home` is the file or the ConfigMap of the settings.
 
@@ -49,7 +50,7 @@ def serve(
         replica = Replica(
             client,
             instance,
-            SettingsWatch(read, _load),
+            SettingsWatch(read, partial(_load, resolve_images=resolve_images)),
             home=None if isinstance(home, str) else home.id,
             default_namespace=default_namespace,
         )
@@ -63,10 +64,10 @@ def serve(
             _stop(replica)
 
 
-def _load(text: ConfigText) -> ReconcilerConfig:
+def _load(text: ConfigText, *, resolve_images: bool = False) -> ReconcilerConfig:
     config = load_config(text)
     checked_source(config, text)
-    return config
+    return config.resolving_images() if resolve_images else config
 
 
 def _log_in(connect: Callable[[], Client]) -> Client:

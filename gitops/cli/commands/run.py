@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import click
 
+from gitops.cli.image_options import resolve_option
 from gitops.cli.main import EXIT_ERROR
 from gitops.cli.options import instance_of, instance_options
 from gitops.manifest.errors import GitopsError
@@ -15,6 +16,7 @@ from gitops.manifest.errors import GitopsError
 @click.command("run", short_help="Keep a cluster in step with a Git branch.")
 @click.option("--configmap", metavar="NAMESPACE/NAME", help="Take the settings from its key config.yaml.")
 @click.option("--config", metavar="FILE", help="Take the settings from a file.")
+@resolve_option
 @instance_options
 def command(**options: Any) -> int:
     """Fetch the source and apply it, on schedule, until SIGTERM or Ctrl-C. Logs are JSON lines on stderr.
@@ -62,4 +64,10 @@ def _serve(options: dict[str, Any]) -> NoReturn:
         settings = options["config"]
         instance = instance_of(options)
     log_in = partial(connect, kubeconfig=options["kubeconfig"], context=options["context"])
-    serve(settings, log_in, instance=instance, default_namespace=namespace)
+    serve(
+        settings,
+        log_in,
+        instance=instance,
+        default_namespace=namespace,
+        resolve_images=options["resolve_images"],
+    )
