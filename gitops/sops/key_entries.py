@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -18,6 +18,7 @@ _Choose = Callable[[Any], _Metadata]
 # Each kind of key, and the field that names one.
 _KINDS = {"age": "recipient", "pgp": "fp", "kms": "arn", "gcp_kms": "resource_id", "azure_kv": "vault_url"}
 _KINDS |= {"hc_vault": "key_name", "hckms": "key_id"}
+_LOCAL_KINDS = {"age", "pgp"}
 _SETTING = re.compile(
     r"lastmodified|mac|version|shamir_threshold|mac_only_encrypted|(un)?encrypted_(comment_)?(regex|suffix)"
 )
@@ -32,15 +33,23 @@ _DOTENV_METADATA = re.compile(r"^sops_(.*)\n?", re.MULTILINE)
 _MAX_FLAT_DEPTH = 8
 
 
-def restrict(content: bytes, stored: Format, access: Access) -> tuple[bytes, list[str]]:
-    """The document with its metadata written anew, and the names of all the keys that it is encrypted for."""
+class Restricted(NamedTuple):
+    content: bytes
+    key_names: list[str]  # all that it is encrypted for
+    calls_out: bool  # sops may ask a key service, whose answer can change.
+
+
+def restrict(content: bytes, stored: Format, access: Access) -> Restricted:
+    """The document with its metadata written anew."""
     names: list[str] = []
+    kinds: set[str] = set()
 
     def choose(metadata: Any) -> _Metadata:
         groups = metadata.get("key_groups") or [metadata]
         names.extend(_key_names(groups))
         usable = [_usable(group, access) for group in groups]
-        if not any(usable):
+        kinds.update(*usable)
+        if not kinds:
             raise no_key_fits(names)
         settings = {name: value for name, value in metadata.items() if _SETTING.fullmatch(name)}
         if len(usable) == 1:
@@ -48,9 +57,10 @@ def restrict(content: bytes, stored: Format, access: Access) -> tuple[bytes, lis
         return settings | {"key_groups": [group or _UNUSABLE_GROUP for group in usable]}
 
     try:
-        return _REWRITERS[stored](content.decode(), choose).encode(), names
+        content = _REWRITERS[stored](content.decode(), choose).encode()
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError, msgspec.DecodeError):
         raise GitopsError("cannot decrypt: the file or its sops metadata is damaged") from None
+    return Restricted(content, names, calls_out=not kinds <= _LOCAL_KINDS)
 
 
 def no_key_fits(names: list[str]) -> GitopsError:

@@ -3,11 +3,12 @@
 import hashlib
 import re
 import weakref
+from collections.abc import Hashable
 
 from gitops.manifest.errors import GitopsError
 from gitops.sops.access import Access
 from gitops.sops.cache import PlaintextCache
-from gitops.sops.key_entries import no_key_fits, restrict
+from gitops.sops.key_entries import Restricted, no_key_fits, restrict
 from gitops.sops.process import Format, Starter
 
 # sops's exit statuses. Its own words can quote the document, so they are never passed on.
@@ -31,7 +32,7 @@ class Sops:
         key = (self._owner, hashlib.sha256(content).digest(), stored, wanted)
         plain = self._cache.get(key)
         if plain is None:
-            plain = self._run(content, stored, wanted)
+            plain = self._run(content, stored, wanted, refusal_key=(*key, "refused"))
             self._cache.put(key, plain)
         return plain
 
@@ -39,9 +40,17 @@ class Sops:
         """Stop the processes that wait for work. The object can still be used."""
         self._starter.close()
 
-    def _run(self, content: bytes, stored: Format, wanted: Format) -> bytes:
-        content, keys = restrict(content, stored, self._access) if self._access else (content, [])
-        status, plain, complaint = self._starter.take(stored, wanted).finish(content)
+    def _run(self, content: bytes, stored: Format, wanted: Format, *, refusal_key: Hashable) -> bytes:
+        """A refusal is remembered too, where the same keys can only give the same answer."""
+        content, keys, may_change = (
+            restrict(content, stored, self._access) if self._access else Restricted(content, [], True)
+        )
+        if refusal := self._cache.get(refusal_key):
+            status, plain, complaint = int(refusal), b"", b""
+        else:
+            status, plain, complaint = self._starter.take(stored, wanted).finish(content)
+        if status in _DAMAGED or (status == _NO_KEY and not may_change):
+            self._cache.put(refusal_key, b"%d" % status)
         if status == _NO_KEY:
             raise no_key_fits(keys or _KEY_NAME.findall(complaint.decode(errors="replace")))
         if status in _DAMAGED:

@@ -27,7 +27,7 @@ def test_no_other_kind_of_key_is_left(kind, edits):
     for start, length, piece in edits:
         text = text[:start] + piece + text[start + length :]
     try:
-        once, _ = restrict(text.encode(), kind, AGE_ONLY)
+        once = restrict(text.encode(), kind, AGE_ONLY).content
     except GitopsError:
         assert edits
         return

@@ -167,3 +167,12 @@ def test_the_cache_forgets_what_was_used_longest_ago():
     cache.get("a")
     cache.put("c", b"c" * 1000)
     assert [name for name in "abc" if cache.get(name)] == ["a", "c"]
+
+
+def test_what_local_keys_cannot_open_is_tried_once(sops_with, age, tool, spy):
+    sops = sops_with(ambient=True, a_agekey=age.private)
+    damaged = age.encrypt("A=b\n", "dotenv").replace("A=ENC", "B=ENC")
+    for text, cause in ((AgeKey(tool).encrypt("A=b\n", "dotenv"), "keys fits"), (damaged, "damaged")) * 2:
+        with pytest.raises(GitopsError, match=cause):
+            opened(sops, text)
+    assert len(spy.documents) == 2
