@@ -77,13 +77,13 @@ def destination_of(unit: Unit) -> Destination:
     )
 
 
-def list_kustomizations(client: Client) -> dict[UnitId, LiveKustomization] | None:
+def list_kustomizations(client: Client, namespace: str = "") -> dict[UnitId, LiveKustomization] | None:
     """None where the kind is not served. Raises when that cannot be told."""
     resource = client.discovery.find_any(*KUSTOMIZATION)
     if resource is None:
         return None
     try:
-        return {live.id: live for live in map(LiveKustomization, client.list_objects(resource))}
+        return {live.id: live for live in map(LiveKustomization, client.list_objects(resource, namespace))}
     except ApiError as error:
         if error.code != HTTPStatus.NOT_FOUND:
             raise

@@ -11,6 +11,7 @@ from gitops.sync.takeover.kustomizations import parse_id
 from tests.support.api_proxy import ApiProxy
 from tests.support.cluster import deployment, namespace_object
 from tests.support.flux import config_map, git_repository, resource, unit
+from tests.support.tenants import account, problems
 
 RBAC = "rbac.authorization.k8s.io"
 LISTING = "/apis/kustomize.toolkit.fluxcd.io/v1/kustomizations"
@@ -257,3 +258,19 @@ def test_a_live_mark_counts_on_an_object_that_no_inventory_lists(fleet):
     app_in_git(fleet, maps(fleet, "frozen new", a="1"))
     assert "1 created, 1 skipped" in fleet.sync()
     assert fleet.get("frozen") == before
+
+
+def test_a_user_of_one_namespace_syncs_what_flux_has_not_applied(fleet):
+    fleet.reconcile_as_flux("app", maps(fleet, "fluxs", v="flux"))
+    fleet.apply(account("team", fleet.namespace))
+    user = fleet.client.acting_as(f"system:serviceaccount:{fleet.namespace}:team")
+
+    def sync(names):
+        fleet.write({"root/all.yaml": maps(fleet, names, v="ours")})
+        snapshot = Snapshot(FolderTree(fleet.folder), "root", "repository", ("repository",), "r1")
+        return Reconciler(user, Instance(fleet.namespace, "test")).sync(snapshot, Rules())
+
+    assert problems(sync("own")) == ""
+    assert fleet.get("own")
+    assert "as part of flux-system/app" in problems(sync("own fluxs"))
+    assert fleet.get("fluxs")["data"] == {"v": "flux"}
