@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 
 import pytest
@@ -175,3 +176,25 @@ def test_previews_and_the_sandbox_fetch_only_when_asked(gitops, write_files, hos
     assert (result.returncode, json.loads(result.stdout)["units"][-1]["outcome"]) == (0, "skipped")
     assert not hosted.server.requests
     assert "name: fetched" in gitops("build", "all", "root", "--fetch-sources", cwd=folder).stdout
+
+
+@pytest.mark.parametrize("recurse", [False, True])
+def test_submodules_are_fetched_only_when_asked(sync_root, hosted, namespace, maps, recurse):
+    library = hosted({"b.yaml": config_map("b", namespace)})
+    modules = f'[submodule "lib"]\n\tpath = lib\n\turl = {library.web}\n'
+    main = hosted({"a.yaml": config_map("a", namespace), ".gitmodules": modules})
+    main.git("update-index", "--add", "--cacheinfo", f"160000,{library.head},lib")
+    main.git("commit", "-m", "Add a submodule")
+    main.git("push", "origin", "HEAD")
+    declared = source("app", namespace, main.web, recurseSubmodules=recurse)
+    report = sync_root(declared, unit_of("app", "app", namespace))
+    assert maps() == (["a", "b"] if recurse else []), problems(report)
+    assert recurse or "lib is a submodule that was not fetched" in problems(report)
+
+
+def test_a_silent_server_fails_its_unit_after_the_sources_timeout(sync_root, namespace):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/a.git"
+        report = sync_root(source("app", namespace, url, timeout="1s"), unit_of("app", "app", namespace))
+    assert outcomes(report) == {"app": "failed"}
+    assert "1s" in problems(report)

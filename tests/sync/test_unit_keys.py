@@ -75,3 +75,20 @@ def test_shared_keys_serve_all_but_tenants(sync, client, key, namespace, word, m
     report = sync(using=Reconciler(client, Instance(namespace, "test"), renders=renders))
     assert outcomes(report) == {"a": "applied", "team": "failed"}
     assert (word("a"), word("stolen")) == ("open-sesame", None)
+
+
+@pytest.mark.parametrize("encrypted", [False, True], ids=["in plain", "for the settings' keys"])
+def test_a_unit_brings_the_key_that_it_names(sync, client, key, namespace, word, encrypted):
+    own = key_secret(key, namespace)
+    root = namespace_object(namespace) + ("", key_secret(key, namespace, "shared"))[encrypted]
+    files = {
+        "root/all.yaml": root + unit("a", namespace=namespace, decryption=NAMED),
+        "a/key.yaml": key.encrypt(own, fields=SECRET_FIELDS) if encrypted else own,
+        "a/all.yaml": sealed(key, "a", namespace),
+    }
+    renders = Renders(keys=ObjectId("", "Secret", namespace, "shared"))
+    reconciler = Reconciler(client, Instance(namespace, "test"), renders=renders)
+    for _ in range(2):
+        report = sync(files, using=reconciler)
+        assert report.ok, problems(report)
+        assert word("a") == "open-sesame"
