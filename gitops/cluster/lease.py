@@ -78,7 +78,7 @@ class Lease:
                     self._trusted_until = started + self._seconds * TRUST_FOR
                     self._stop = threading.Event()
                     threading.Thread(
-                        target=self._renew, args=(self._stop,), name="lease", daemon=True
+                        target=self._keep_renewing, args=(self._stop,), name="lease", daemon=True
                     ).start()
                     return True
             return False
@@ -90,14 +90,16 @@ class Lease:
             self._trusted_until = -math.inf
             self._write_as_holder("")
 
-    def _renew(self, stop: threading.Event) -> None:
-        while not stop.wait(self._seconds * RENEW_EVERY):
-            with self._lock, suppress(GitopsError):
-                if stop.is_set() or not self.held:
-                    return
-                started = time.monotonic()
-                if self._write_as_holder(self.identity) and self.held:
-                    self._trusted_until = started + self._seconds * TRUST_FOR
+    def renew(self) -> None:
+        """Without waiting for the next renewal, as when a note must outlast a crash. Never raises."""
+        with self._lock, suppress(GitopsError):
+            started = time.monotonic()
+            if self.held and self._write_as_holder(self.identity) and self.held:
+                self._trusted_until = started + self._seconds * TRUST_FOR
+
+    def _keep_renewing(self, stop: threading.Event) -> None:
+        while not stop.wait(self._seconds * RENEW_EVERY) and self.held:
+            self.renew()
 
     def _write_as_holder(self, holder: str) -> bool:
         """A conflict may be with our own write, whose answer was lost. Only the holder's name tells."""

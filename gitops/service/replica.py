@@ -29,6 +29,9 @@ from gitops.sync.status import Status
 LOOK_SECONDS = 5.0  # for each request of `look_around`
 # On the Lease while a sync runs, so that whoever takes over from a killed leader does not wait to finish it.
 UNFINISHED = "sync.gitops/unfinished"
+# After a sync that ended early, as when a fetch fails.
+FIRST_RETRY_SECONDS = 10.0
+LONGEST_RETRY_SECONDS = 300.0
 
 
 class Replica:
@@ -56,6 +59,9 @@ class Replica:
         self._running: Job | None = None
         self._leads: bool | None = None  # None until the cluster has said
         self._request = ""
+        self._in_tick = threading.Lock()
+        self._missed_at: datetime | None = None  # when a sync was last due that it was not the one to run
+        self._retry_seconds = 0.0
         self._waiting_from = datetime.now(UTC)
         self._looked_at = time.monotonic()
         self._complaints: dict[tuple[str, object], str] = {}
@@ -86,9 +92,7 @@ class Replica:
         return self._settings.error is None
 
     def status(self) -> Status:
-        if not self._leads:
-            self._journal.load()
-        return self._journal.status
+        return self._journal.status if self._leads else self._journal.stored()
 
     def trigger(self) -> None:
         if self.is_leader:
@@ -113,18 +117,49 @@ class Replica:
             self._try("cannot report", partial(what, attachment), by=attachment)
 
     def tick(self, fetch: bool) -> float | None:
+        """Never raises, since that would end the schedule."""
+        with self._in_tick:
+            try:
+                report = self._sync(fetch)
+            except Exception as error:
+                log_failure("sync failed", error)
+                report = None
+        if report:
+            self._retry_seconds = 0
+            return report.again_in
+        self._retry_seconds = min(2 * self._retry_seconds or FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS)
+        return self._retry_seconds if self._running and self._leads and self.is_leader else None
+
+    def cancel(self) -> None:
+        if self._running:
+            self._running.cancel()
+
+    def step_down(self) -> None:
+        if self._running:
+            self._running.close()
+        self._lock.lease.release()
+
+    def _sync(self, fetch: bool) -> Report | None:
         if self._running and self._running is not self._job:
             self._running.close()
         job = self._running = self._job
-        if job is None or not self._leads or not self.is_leader:
+        if job is None:
             return None
-        started, request, notes = datetime.now(UTC), self._request if fetch else None, self._lock.lease.notes
-        notes[UNFINISHED] = "true"
+        started, request, lease = datetime.now(UTC), self._request if fetch else None, self._lock.lease
+        if not self._leads or not self.is_leader:
+            self._missed_at = started if fetch else self._missed_at
+            return None
+        lease.notes[UNFINISHED] = "true"
+        if fetch:
+            lease.renew()
         with span("sync"):
             result = job.tick(fetch=fetch, progress=self.schedule.note_progress)
         if job.cancelled or not self.is_leader:
             return None
-        del notes[UNFINISHED]
+        if not self.schedule.due.is_set():
+            del lease.notes[UNFINISHED]
+            if fetch:
+                lease.renew()
         source, path, report = (
             job.follower.address,
             job.follower.source.path,
@@ -137,16 +172,7 @@ class Replica:
         if run := self._journal.status.last_run:
             self.tell(lambda attachment: attachment.ran(run, report))
         self._announce(news)
-        return report.again_in if report else None
-
-    def cancel(self) -> None:
-        if self._running:
-            self._running.cancel()
-
-    def step_down(self) -> None:
-        if self._running:
-            self._running.close()
-        self._lock.lease.release()
+        return report
 
     def _follow_settings(self) -> None:
         self._settings.look()
@@ -182,20 +208,24 @@ class Replica:
             self._plan(self.schedule.last)
         if self._leads and old and reshaped and self.schedule.last:
             self.schedule.trigger()
+        elif old and reshaped:
+            self._missed_at = datetime.now(UTC)
 
     def _follow_lease(self) -> None:
-        led = self._leads
-        if led and not self.is_leader:
+        if self._leads and not self.is_leader:
             log("warning", "lost the lead")
+            self._leads = False
             self.schedule.pause()
-            self._leads = led = False
-        leads = self._lock.try_acquire()
-        if leads and not led:
-            self._take_over(stood_by=led is not None)
-        elif not leads and led is None:
-            log("info", "standing by", leader=self._lock.lease.holder)
-        self._leads = leads
-        if leads and self._journal_lock.acquire(blocking=False):
+            if self._in_tick.locked():
+                self.schedule.trigger()  # This ends its waits for health.
+        # With the Lease back, a sync from before would write again, over whatever another has synced since.
+        if not self._leads and not self._in_tick.locked():
+            if self._lock.try_acquire():
+                self._take_over(stood_by=self._leads is not None)
+            elif self._leads is None:
+                log("info", "standing by", leader=self._lock.lease.holder)
+                self._leads = False
+        if self._leads and self._journal_lock.acquire(blocking=False):
             try:
                 news = self._journal.record_settings(self._settings.error)
             finally:
@@ -214,7 +244,8 @@ class Replica:
             self._plan(self.schedule.last)
             place = (self._job.follower.address, self._job.follower.source.path)
             moved = status.last_fetch and (status.source, status.path) != place
-            if stood_by and (moved or UNFINISHED in self._lock.lease.notes):
+            missed = self._missed_at and status.last_fetch and status.last_fetch < self._missed_at
+            if stood_by and (moved or missed or UNFINISHED in self._lock.lease.notes):
                 self.schedule.trigger()
 
     def _plan(self, last: datetime | None) -> None:

@@ -1,5 +1,6 @@
 """Turns each sync into the instance's status, and what is news in it into Events."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -42,12 +43,21 @@ class Journal:
     def __init__(self, client: Client, instance: Instance) -> None:
         self._client = client.within(WRITE_SECONDS)
         self._store = StatusStore(self._client, instance)
-        self.status = Status()
+        self.status = self._stored = Status()
+        self._unsent: list[News] = []
+
+    def stored(self) -> Status:
+        """From any thread. A status is no loss if it cannot be read."""
+        with suppress(GitopsError):
+            return self._store.read() or Status()
+        return self._stored
 
     def load(self) -> None:
-        """Go on from what the last holder of the lock left. A status is no loss if it cannot be read."""
-        with suppress(GitopsError):
-            self.status = self._store.read() or Status()
+        """Go on from what the last holder of the lock left, unless that was this journal."""
+        stored = self.stored()
+        if (stored.last_run, stored.settings_error) != (self._stored.last_run, self._stored.settings_error):
+            self.status = self._stored = stored
+            self._unsent = []
 
     def record(
         self,
@@ -70,8 +80,10 @@ class Journal:
             new.last_run = Run(started, seconds, False, summary=new.error.partition("\n")[0])
         else:
             before = {unit.name: unit for unit in old.units}
-            applies = settings.mode == "apply"
-            new.units = [_unit(one, before.get(one.name), now, applies=applies) for one in result.units]
+            new.mode = "apply" if result.applied else "observe"  # The settings may have changed since.
+            new.units = [
+                _unit(one, before.get(one.name), now, applies=result.applied) for one in result.units
+            ]
             new.revision = result.revision
             success = is_success(result, settings.success_ratio)
             new.last_run = Run(started, seconds, success, result.revision, result.summary())
@@ -79,9 +91,10 @@ class Journal:
         return self._publish(new, list(_news(old, new, now)))
 
     def record_settings(self, error: GitopsError | None) -> list[News]:
+        """Call it often: it also stores what the cluster did not take before."""
         text = _cut(str(error or ""))
         if text == self.status.settings_error:
-            return []
+            return [] if self.status is self._stored else self._publish(self.status, [])
         news = (
             News("InvalidSettings", text, True)
             if error
@@ -90,11 +103,12 @@ class Journal:
         return self._publish(replace(self.status, settings_error=text), [news])
 
     def _publish(self, status: Status, news: list[News]) -> list[News]:
-        """A cluster that cannot take the status has failed the sync already, or will fail the next."""
         self.status = status
+        self._unsent = sorted([*self._unsent, *news], key=lambda one: not one.warning)[:MAX_EVENTS]
         with suppress(GitopsError):
             about = self._store.write(status)
-            for reason, message, warning in sorted(news, key=lambda one: not one.warning)[:MAX_EVENTS]:
+            self._stored, unsent, self._unsent = status, self._unsent, []
+            for reason, message, warning in unsent:
                 events.record(self._client, about, reason=reason, message=message, warning=warning)
         return news
 
@@ -146,7 +160,7 @@ def _unit(report: UnitReport, before: UnitStatus | None, now: datetime, *, appli
 
 def _news(old: Status, new: Status, now: datetime) -> Iterator[News]:
     if new.error:
-        if new.error != old.error:
+        if _differ(new.error, old.error):
             yield News("SyncFailed", new.error, True)
         return
     if old.error:
@@ -162,7 +176,7 @@ def _news(old: Status, new: Status, now: datetime) -> Iterator[News]:
 
 def _unit_news(old: UnitStatus, new: UnitStatus, now: datetime) -> Iterator[News]:
     # An unhealthy unit's message follows its objects' status, and is no news while it stays unhealthy.
-    if new.error and new.error != old.error and not new.state == old.state == Outcome.UNHEALTHY:
+    if new.error and _differ(new.error, old.error) and not new.state == old.state == Outcome.UNHEALTHY:
         yield News(
             "UnitUnhealthy" if new.state == Outcome.UNHEALTHY else "UnitFailed",
             f"{new.name}: {new.error}",
@@ -203,5 +217,11 @@ def _joined(listing: Listing) -> str:
     return "; ".join(listing.lines) + (f"; and {more} more" if more else "")
 
 
+def _differ(error: str, other: str) -> bool:
+    """An outage is news once, although each attempt names another duration, port or address."""
+    return re.sub("[0-9]+", "", error) != re.sub("[0-9]+", "", other)
+
+
 def _cut(text: str) -> str:
+    text = text.encode(errors="replace").decode()  # A file's name need not be UTF-8, and JSON must be.
     return text if len(text) <= MAX_TEXT_LENGTH else f"{text[:MAX_TEXT_LENGTH]} ..."

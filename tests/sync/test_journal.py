@@ -75,3 +75,33 @@ def test_good_and_failed_runs_are_kept_for_their_own_time(sync, record, namespac
     assert [run.success for run in status.runs] == [False]
     assert status.last_run.success
     assert record(good, cleanup=Cleanup(delay_on_failure="0s"))[0].runs[0].success
+
+
+def test_a_file_name_that_is_not_utf8_can_be_stored(sync, record, namespace):
+    record(sync(two_units(namespace, config_map("b", namespace))))
+    assert record(GitopsError("cannot read caf\udce9.yaml"))[0].error == "cannot read caf?.yaml"
+
+
+def test_a_failure_that_differs_only_in_its_timing_is_no_news(record, kubectl, namespace):
+    kubectl("create", "namespace", namespace)
+    failures = [GitopsError(f"Failed to connect to git port 443 after {taken} ms") for taken in (3, 12)]
+    assert [record(failure)[1] for failure in failures] == [["SyncFailed"], []]
+
+
+def test_a_sync_is_recorded_in_the_mode_that_it_ran_in(sync, record, namespace):
+    status, news = record(sync(two_units(namespace, config_map("b", namespace))), mode="observe")
+    assert (status.mode, news) == ("apply", ["Synced"])
+
+
+def test_what_the_cluster_did_not_take_is_stored_later(sync, client, proxy, namespace, kubectl):
+    instance = Instance(namespace, "test")
+    journal = Journal(client, instance)
+    facts = {"source": "repository", "path": "root", "settings": Sync()}
+    journal.record(sync(two_units(namespace, config_map("b", namespace))), started=datetime.now(UTC), **facts)
+    proxy.fault = lambda *_: (403, {}, b"{}")
+    journal.record(GitopsError("no fetch"), started=datetime.now(UTC), **facts)
+    proxy.fault = lambda *_: None
+    journal.load()
+    journal.record_settings(None)
+    assert StatusStore(client, instance).read().error == "no fetch"
+    assert "SyncFailed" in kubectl("get", "events", "-n", namespace).stdout
