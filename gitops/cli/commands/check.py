@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.config_option import config_of, config_option
+from gitops.cli.config_option import config_of
 from gitops.cli.label_options import labels_option
 from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR, report
 from gitops.cli.repository_options import preview_inputs, preview_options
@@ -24,7 +24,6 @@ STDIN = "<stdin>"
 @click.command("check", short_help="List what lacks a required label.")
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @labels_option
-@config_option
 @click.option(
     "-o", "--output", type=click.Choice(["text", "json", "github"]), default="text", show_default=True
 )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.config_option import config_of, config_option
+from gitops.cli.config_option import config_of
 from gitops.cli.live_inputs import live_inputs
 from gitops.cli.options import DEFAULT_NAMESPACE, Command, instance_of, instance_option, server_options
 from gitops.cli.repository_options import preview_inputs, preview_options
@@ -33,7 +33,6 @@ def _diff_options(command: Command) -> Command:
             is_flag=True,
             help="Compare encrypted values too, with your sops keys. None is shown.",
         ),
-        config_option,
         timeout_option,
         server_options,
         instance_option,
