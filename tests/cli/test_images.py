@@ -90,7 +90,8 @@ def test_a_lock_holds_when_the_tag_moves(gitops, registry, write_files, form):
 def test_a_lock_keeps_rules_and_their_aim(gitops):
     rules = f"""{CONFIG}searchRules: [keyMatcher: {{path: [spec, {{allKeys: true}}, side]}}]
 overrides:
-- {{image: a, newImage: "one:1", preresolved: true, resourceMatchers: [labelSelectorMatcher: {{selector: x}}]}}
+- {{image: a, newImage: "one:1", preresolved: true,
+   resourceMatchers: [labelSelectorMatcher: {{selector: x}}]}}
 - {{image: a, newImage: "two:1", preresolved: true}}
 """
     objects = pod("a") + pod("a", name="b, labels: {x: y}") + "  more: {side: a}\n"

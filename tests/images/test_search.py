@@ -79,7 +79,8 @@ def test_files_in_a_config_map_need_no_rule_for_their_key():
 
 
 def test_kblds_strategies():
-    text = """spec: {text: '{"inner": "a:1", "image": "no:1"}', image: 'skipped:1', any: ['b:2', 'c:3'], e: [d]}"""
+    text = """spec: {text: '{"inner": "a:1", "image": "no:1"}', image: 'skipped:1',
+    any: ['b:2', 'c:3'], e: [d]}"""
     rules = """searchRules:
     - {keyMatcher: {name: text}, updateStrategy: {json: {searchRules: [keyMatcher: {name: inner}]}}}
     - {keyMatcher: {path: [spec, image]}, updateStrategy: {none: {}}}
