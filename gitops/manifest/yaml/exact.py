@@ -3,7 +3,7 @@
 import binascii
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,11 +16,11 @@ from yaml import (
     ScalarEvent,
     SequenceEndEvent,
 )
-from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from yaml.reader import ReaderError
 
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.limits import MAX_ALIAS_VALUES, MAX_YAML_DEPTH
+from gitops.manifest.yaml.events import event_source
 from gitops.manifest.yaml.scalars import Scalar, parse_timestamp, resolve_resource, resolve_setting
 from gitops.manifest.yaml.spelling import CHARACTERS_A_VALUE, Spelt, source_text, spell
 
@@ -42,7 +42,7 @@ class _Reader:
     def documents(self, text: str, first_line: int) -> Iterator[tuple[Any, int]]:
         """Each document's value and line. `text` starts at `first_line` of the file."""
         self._first_line = first_line
-        self._next: Callable[[], Any] = CParser(text).get_event
+        self._next = event_source(text)
         with self._syntax_errors(text):
             while event := self._next():
                 if type(event) is DocumentStartEvent:
@@ -50,7 +50,7 @@ class _Reader:
                     root: Any = self._next()
                     yield self._node(root, 0, False), first_line + root.start_mark.line
 
-    def _plain(self, event: Any, in_flow: bool) -> Any:
+    def _plain(self, event: Any, depth: int, in_flow: bool) -> Any:
         raise NotImplementedError
 
     def _mapping(self, depth: int, in_flow: bool) -> dict[str, Any]:
@@ -63,7 +63,7 @@ class _Reader:
         kind = type(event)
         value: Any
         if kind is ScalarEvent:
-            value = self._plain(event, in_flow) if event.implicit[0] else self._quoted_or_tagged(event)
+            value = self._plain(event, depth, in_flow) if event.implicit[0] else self._quoted_or_tagged(event)
             if event.style == ">" and type(value) is str:
                 value = self._folded(value, depth)
         elif kind is AliasEvent:
@@ -110,7 +110,7 @@ class _Reader:
                 raise self._error(event, "a value tagged !!binary is not base64") from None
         if tag != "timestamp" and tag not in _TAGGED_TYPES:
             return text
-        value = self._plain(event, False)
+        value = self._plain(event, 0, False)
         bare = value.value if type(value) is Spelt else value
         if not (parse_timestamp(text) if tag == "timestamp" else type(bare) in _TAGGED_TYPES[tag]):
             raise self._error(event, f"a value does not fit its tag !!{tag}")
@@ -150,7 +150,8 @@ class _Reader:
             cause = " ".join(filter(None, ["invalid YAML:", error.problem, error.context]))
             raise GitopsError(cause, location=location) from None
         except ReaderError as error:
-            location = Location(self._file, self._first_line + text.encode().count(b"\n", 0, error.position))
+            line = text.count("\n", 0, max(text.find(chr(error.character)), 0))
+            location = Location(self._file, self._first_line + line)
             raise GitopsError(f"invalid YAML: {error.reason}", location=location) from None
 
 
@@ -163,7 +164,7 @@ class ResourceReader(_Reader):
         self._as_patch = as_patch
         self._key_at: dict[int, str] = {}  # By depth: the keys that lead to the node being read.
 
-    def _plain(self, event: Any, in_flow: bool) -> Any:
+    def _plain(self, event: Any, depth: int, in_flow: bool) -> Any:
         text = event.value
         value = resolve_resource(text)
         if value is text:
@@ -172,6 +173,8 @@ class ResourceReader(_Reader):
         if in_flow and not text:
             return Spelt("", "") if self._keep_spelling else ""
         if in_flow and ":" in text:
+            return text
+        if type(value) is float and not math.isfinite(value) and self._in_annotations(depth):
             return text
         value = self._finite(value, event)
         return spell(value, text) if self._keep_spelling else value
@@ -210,7 +213,7 @@ class ResourceReader(_Reader):
 class SettingsReader(_Reader):
     """The dialect of kustomization files: keys become strings, and the later of two wins, merged or not."""
 
-    def _plain(self, event: Any, in_flow: bool) -> Any:
+    def _plain(self, event: Any, depth: int, in_flow: bool) -> Any:
         return self._finite(resolve_setting(event.value), event)
 
     def _mapping(self, depth: int, in_flow: bool) -> dict[str, Any]:

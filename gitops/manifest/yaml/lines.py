@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
-from yaml.cyaml import CParser  # type: ignore[attr-defined]
 
 from gitops.manifest.limits import MAX_YAML_DEPTH
+from gitops.manifest.yaml.events import event_source
 
 
 class Outline(NamedTuple):
@@ -14,31 +14,34 @@ class Outline(NamedTuple):
 
     line: int
     parts: dict[str, "Outline"]
+    in_brackets: bool = False
 
 
 def outline_documents(text: str, first_line: int) -> list[Outline]:
     """The documents that are not blank, as far as the YAML is sound. An alias has no parts."""
-    parser: Any = CParser(text)
+    next_event = event_source(text)
 
     def fill(outline: Outline, start: Any, depth: int) -> None:
         if not isinstance(start, yaml.CollectionStartEvent):
             return
         if depth >= MAX_YAML_DEPTH:
             raise yaml.YAMLError
-        while not isinstance(event := parser.get_event(), yaml.CollectionEndEvent):
+        while not isinstance(event := next_event(), yaml.CollectionEndEvent):
             part = Outline(first_line + event.start_mark.line, {})
             name = str(len(outline.parts))
             if type(start) is yaml.MappingStartEvent:
                 fill(part, event, depth + 1)
-                name, event = getattr(event, "value", ""), parser.get_event()
-            outline.parts[name] = part
+                name, event = getattr(event, "value", ""), next_event()
+            outline.parts[name] = part._replace(in_brackets=bool(getattr(event, "flow_style", False)))
             fill(part, event, depth + 1)
 
     documents = []
     with suppress(yaml.YAMLError):
-        while event := parser.get_event():
+        while event := next_event():
             if isinstance(event, yaml.CollectionStartEvent) or getattr(event, "value", None):
                 root: Any = event
-                documents.append(Outline(first_line + root.start_mark.line, {}))
+                documents.append(
+                    Outline(first_line + root.start_mark.line, {}, bool(getattr(root, "flow_style", False)))
+                )
                 fill(documents[-1], root, 0)
     return documents

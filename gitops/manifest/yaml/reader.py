@@ -71,16 +71,25 @@ def find_line(data: bytes | str, path: Sequence[str | int], *, document_line: in
 
     For errors and explanations: the first question about a file parses it again. It never fails.
     """
+    way = _way(data, path, document_line)
+    return way[-1].line if way else document_line
+
+
+def is_in_brackets(data: bytes | str, path: Sequence[str | int], *, document_line: int = 1) -> bool:
+    """Whether `path` leads into a collection written with `{}` or `[]`. It parses as `find_line` does."""
+    return any(outline.in_brackets for outline in _way(data, path, document_line))
+
+
+def _way(data: bytes | str, path: Sequence[str | int], document_line: int) -> list["Outline"]:
+    """The document, and the parts of `path` that it has."""
     documents = _outlines(data)
     index = bisect_left(documents, document_line, key=attrgetter("line"))
-    if index == len(documents):
-        return document_line
-    outline = documents[index]
+    way = documents[index : index + 1]
     for part in map(str, path):
-        if part not in outline.parts:
+        if not way or part not in way[-1].parts:
             break
-        outline = outline.parts[part]
-    return outline.line
+        way.append(way[-1].parts[part])
+    return way
 
 
 @lru_cache(maxsize=4)

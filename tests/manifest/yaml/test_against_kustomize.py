@@ -222,3 +222,16 @@ def test_what_is_written_reads_back_in_both_dialects(seed):
     values = [{"v": random_tree(rng, 4)} for _ in range(500)]
     assert [value for value, _ in read_documents(write_documents(values), "f")] == values
     assert [read_settings(write_documents([value]), "f") for value in values] == values
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: [b:, c d:, 1:, e::]\nf: {g:, h: i:}\n",
+        """a: ["b:,", 'c:]', {"d":}]\ne: f:,g # h:,\ni: |\n  j:}\n""",
+        "  annotations:\n    a: .inf\n    b: -.Inf\n    c: .NaN\n",
+    ],
+)
+def test_last_colons_in_brackets_and_infinite_annotations(kustomize, text):
+    ours = [document.value for document in read_documents(HEAD + text, "f")]
+    assert write_documents(ours).splitlines() == kustomize(HEAD + text)
