@@ -52,22 +52,33 @@ def split_path(text: str) -> tuple[str, ...]:
 
 def read_field(value: Any, steps: Sequence[str]) -> Any:
     """The value at a source's path, or None when there is none."""
+    field = source_field(value, steps)
+    return field.get() if field else None
+
+
+def source_field(value: Any, steps: Sequence[str]) -> Field | None:
+    """The place at a source's path, or None when there is none."""
+    field: Field | None = Field([value], 0)
     for step in filter(None, map(str.strip, steps)):
         if step == "*":
             raise GitopsError("a source's path cannot hold *")
-        if is_null(value):
+        if field is None or is_null(value := field.get()):
             return None
-        if step == "-":
-            value = next(reversed(_expect(list, value, step)), None)
-        elif (index := _index(step)) is not None:
-            value = value[index] if index < len(_expect(list, value, step)) else None
-        elif _is_filter(step):
-            key, wanted = _split_filter(step)
-            candidates = _candidates(_expect(list, value, step), key)
-            value = next((value[at] for at, candidate in candidates if text_of(candidate) == wanted), None)
-        else:
-            value = _expect(dict, value, step).get(step)
-    return value
+        key = _source_key(value, step)
+        field = None if key is None else Field(value, key)
+    return field
+
+
+def _source_key(value: Any, step: str) -> str | int | None:
+    if step == "-":
+        return len(value) - 1 if _expect(list, value, step) else None
+    if (index := _index(step)) is not None:
+        return index if index < len(_expect(list, value, step)) else None
+    if _is_filter(step):
+        key, wanted = _split_filter(step)
+        candidates = _candidates(_expect(list, value, step), key)
+        return next((at for at, candidate in candidates if text_of(candidate) == wanted), None)
+    return step if step in _expect(dict, value, step) else None
 
 
 def find_fields(value: Any, steps: Sequence[str], *, create: bool = False) -> list[Field]:

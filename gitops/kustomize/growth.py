@@ -1,11 +1,14 @@
 """Bounds on what transformers add. A few dozen copies of a field into itself would fill any memory."""
 
+import re
 from typing import Any
 
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.limits import MAX_ADDED_VALUES, MAX_COPIED_VALUES, MAX_YAML_DEPTH
+from gitops.manifest.limits import MAX_ADDED_VALUES, MAX_ALIAS_VALUES, MAX_COPIED_VALUES, MAX_YAML_DEPTH
 from gitops.manifest.yaml import Spelt
 from gitops.manifest.yaml.spelling import CHARACTERS_A_VALUE
+
+ANCHOR = re.compile(rb"&\0?[\w-]")  # The NUL is for UTF-16.
 
 
 def count_values(value: Any, depth: int = 0) -> int:
@@ -25,11 +28,27 @@ def count_values(value: Any, depth: int = 0) -> int:
     return count
 
 
+class AliasExcess:
+    """What aliases make of many files together, beyond a value for each byte, which no other file reaches."""
+
+    def __init__(self) -> None:
+        self._values = 0
+
+    def add(self, content: bytes, bodies: list[Any]) -> None:
+        if ANCHOR.search(content):
+            self._values += max(0, sum(map(count_values, bodies)) - len(content))
+        if self._values > MAX_ALIAS_VALUES:
+            raise GitopsError(
+                f"the aliases of this build's files expand to more than {MAX_ALIAS_VALUES:,} values"
+            )
+
+
 class Growth:
     """What one build has added so far. It is told before each addition."""
 
     def __init__(self) -> None:
         self._added = 0
+        self.aliases = AliasExcess()
 
     def add(self, value: Any, times: int = 1) -> None:
         """A value from a kustomization or a patch goes into `times` places."""

@@ -3,7 +3,6 @@
 Each is read once, however often it is included, and the size of the result is known before any of it is made.
 """
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from gitops.kustomize.declared import Declared, check_buildable, read_kustomizat
 from gitops.kustomize.documents import Located, is_inline, read_inline, read_objects
 from gitops.kustomize.folder import File, Folder, is_http, without_credentials
 from gitops.kustomize.generator_sources import source_size
-from gitops.kustomize.growth import count_values
+from gitops.kustomize.growth import ANCHOR, AliasExcess, count_values
 from gitops.kustomize.options import SetAside
 from gitops.kustomize.place import Place
 from gitops.kustomize.remote_url import RemoteFolder, parse_remote_folder
@@ -22,7 +21,6 @@ from gitops.manifest.yaml.spelling import CHARACTERS_A_VALUE
 
 _PLUGIN_FIELDS = ("generators", "transformers", "validators")
 _GENERATOR_FIELDS = ("configMapGenerator", "secretGenerator")
-_ANCHOR = re.compile(rb"&\0?[\w-]")  # The NUL is for UTF-16.
 
 
 class Part:
@@ -38,7 +36,7 @@ class Part:
 class Objects(Part):
     def __init__(self, objects: list[Located], content: bytes = b"") -> None:
         size = len(content)
-        if not content or _ANCHOR.search(content):  # Aliases make objects larger than their text.
+        if not content or ANCHOR.search(content):  # Aliases make objects larger than their text.
             size = CHARACTERS_A_VALUE * sum(count_values(body) for body, _ in objects)
         super().__init__(len(objects) or 1, size)
         self.content = content
@@ -103,6 +101,7 @@ class Planner:
         self._files: dict[tuple[Tree, str] | str, Objects] = {}
         self._checkouts: dict[RemoteFolder, Tree] = {}
         self._chain: list[Folder] = []
+        self._aliases = AliasExcess()
 
     def top(self, start: Folder, declared: Declared | None) -> Layer:
         """The kustomization that `start.path` names, as a folder of the tree or as a URL."""
@@ -189,7 +188,9 @@ class Planner:
         return self._layer(self._check_out(folder, remote)), remote
 
     def _parse(self, file: File) -> Objects:
-        return Objects(read_objects(file.content, file.label, set_aside=self._set_aside), file.content)
+        objects = read_objects(file.content, file.label, set_aside=self._set_aside)
+        self._aliases.add(file.content, [body for body, _ in objects])
+        return Objects(objects, file.content)
 
     def _check_out(self, referrer: Folder, remote: RemoteFolder) -> Folder:
         key = remote._replace(path="")

@@ -4,34 +4,46 @@ Only text moves between scalars: a target keeps its type, and a field that is cr
 that the text would have unquoted.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from gitops.kustomize.field_path import CREATED, Field, find_fields, nearest_field, read_field, split_path
+from gitops.kustomize.field_path import (
+    CREATED,
+    Field,
+    find_fields,
+    nearest_field,
+    read_field,
+    source_field,
+    split_path,
+)
 from gitops.kustomize.growth import Growth
 from gitops.kustomize.nodes import fits_type, is_null, is_scalar, text_of, type_of
 from gitops.kustomize.shared_scalars import SharedScalars
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, clone, mapping_at
-from gitops.manifest.yaml import read_scalar
+from gitops.manifest.yaml import Spelt, read_scalar
 
 _TYPE_NAMES = {bool: "a boolean", int: "an integer", float: "a number", type(None): "null", str: "a date"}
 
 
-def read_source(body: Body, field_path: str, *, delimiter: str = "", index: int = 0) -> Any:
-    """A copy of the value at `field_path`, or of its piece number `index` between delimiters."""
+def read_source(body: Body, field_path: str, *, delimiter: str = "", index: int = 0) -> Callable[[], Any]:
+    """What gives a copy of the value at `field_path`, or of its piece number `index` between delimiters.
+
+    Unless it takes a piece, kustomize holds on to the field itself, and sees what targets do to it.
+    """
     try:
-        value = read_field(body, split_path(field_path))
-        if is_null(value) or value in ({}, []):
+        field = source_field(body, split_path(field_path))
+        if field is None or is_null(value := field.get()) or value in ({}, []):
             raise GitopsError("it is missing or empty")
         if not delimiter:
-            return clone(value)
+            return lambda: clone(field.get())
         pieces = _pieces(value, delimiter)
         if not 0 <= index < len(pieces):
             raise GitopsError(f"options.index is {index}, and the value has {len(pieces)} pieces")
     except GitopsError as error:
         raise GitopsError(f"cannot read the replacement's source {field_path}: {error.cause}") from None
-    return pieces[index] if type(value) is str else literal_source(pieces[index])
+    piece = pieces[index] if type(value) is str else literal_source(pieces[index])
+    return lambda: piece
 
 
 def literal_source(text: str) -> Any:
@@ -49,10 +61,12 @@ def write_target(
     index: int = 0,
     create: bool = False,
     shared: SharedScalars | None = None,
+    in_brackets: Callable[[Sequence[str]], bool] = lambda steps: False,
 ) -> None:
     """Write what `source` gives to every field at `field_path`, or to its piece number `index`.
 
-    The path may go on into a string that holds JSON or YAML.
+    The path may go on into a string that holds JSON or YAML. An empty value in a field with no type is
+    null, but a string where `in_brackets` says that the field's mapping was written with `{}`.
     """
     steps = split_path(field_path)
     try:
@@ -66,7 +80,8 @@ def write_target(
                 _write_embedded(body, steps, field, value, growth, create=create)
             else:
                 new = _spliced(field.get(), value, delimiter, index) if delimiter else value
-                _write(body, field, new, shared or SharedScalars())
+                bracketed = not text_of(new) and is_scalar(new) and in_brackets(steps[:-1])
+                _write(body, field, new, shared or SharedScalars(), bracketed=bracketed)
     except GitopsError as error:
         raise GitopsError(
             f"cannot write the replacement's target {field_path}: {error.cause}", hint=error.hint
@@ -82,12 +97,12 @@ def _spliced(old: Any, value: Any, delimiter: str, index: int) -> str:
     return delimiter.join(pieces)
 
 
-def _write(body: Body, field: Field, value: Any, shared: SharedScalars) -> None:
+def _write(body: Body, field: Field, value: Any, shared: SharedScalars, *, bracketed: bool) -> None:
     holder, key, old, text = field.holder, field.key, field.get(), text_of(value)
     if not is_scalar(value if old is CREATED else old):
         field.set(clone(value))
         return
-    untyped = old is CREATED or (isinstance(key, str) and shared.is_untyped(holder, key))
+    untyped = old is CREATED or shared.is_untyped(holder, key)
     is_text = not untyped and (type(old) is str or not fits_type(old, text))
     # Annotations all become text in the end, so the type of one is no obstacle.
     if is_text and type(old) is not str and holder is not mapping_at(body, "metadata", "annotations"):
@@ -95,9 +110,11 @@ def _write(body: Body, field: Field, value: Any, shared: SharedScalars) -> None:
             f"the field is {_TYPE_NAMES[type_of(old)]}, and the value is not",
             hint="a replacement keeps the type of its target: quote the placeholder to make it a string",
         )
-    new = text if is_text else literal_source(text)
+    new = text if is_text else Spelt("", "") if bracketed else literal_source(text)
     if isinstance(key, int):
         field.set(new)
+        if untyped:
+            shared.mark_untyped(holder, key)
         return
     if old is CREATED:
         del holder[key]  # A key that had been deleted does not take up its former sharing.

@@ -5,7 +5,8 @@ one node in all three, and whatever later overwrites one of them changes them al
 change once it is applied, so we must give the same result.
 
 Some are untyped. A field that a replacement creates is whatever its text looks like, so `8080` is a
-number, until a strategic merge passes over it and makes it a string.
+number, until a strategic merge passes over it and makes it a string. A merge in turn leaves
+the unquoted entries of a list such as `finalizers` untyped.
 
 Some have inherited quotes. A field keeps the quotes of the value that a strategic merge overwrote.
 """
@@ -26,7 +27,7 @@ class SharedScalars:
     def __init__(self) -> None:
         self._groups: dict[str, list[list[_Holder]]] = {}
         self._overwritten: dict[tuple[int, str], tuple[_Holder, list[str]]] = {}
-        self._untyped: dict[int, tuple[_Holder, dict[str, Any]]] = {}
+        self._untyped: dict[int, tuple[Any, dict[Any, Any]]] = {}
 
     def set_all(self, holders: list[_Holder], key: str, value: str) -> None:
         """Set `key` in each mapping. Those that lacked it share it from now on."""
@@ -48,7 +49,7 @@ class SharedScalars:
                         other[key] = value
         holder[key] = value
         if untyped:
-            self._untyped.setdefault(id(holder), (holder, {}))[1][key] = value
+            self.mark_untyped(holder, key)
         elif self._untyped:
             self._untyped_in(holder).pop(key, None)
 
@@ -56,9 +57,13 @@ class SharedScalars:
         """The strings that merges have overwritten in a field. The caller keeps the list up to date."""
         return self._overwritten.setdefault((id(holder), key), (holder, []))[1]
 
-    def is_untyped(self, holder: _Holder, key: str) -> bool:
+    def mark_untyped(self, holder: Any, key: str | int) -> None:
+        self._untyped.setdefault(id(holder), (holder, {}))[1][key] = holder[key]
+
+    def is_untyped(self, holder: Any, key: str | int) -> bool:
         values = self._untyped_in(holder)
-        return key in values and key in holder and values[key] is holder[key]
+        present = key < len(holder) if isinstance(key, int) else key in holder
+        return key in values and present and values[key] is holder[key]
 
     def quote_untyped(self, holder: _Holder, skip: Container[str] = (), *, even_empty: bool = False) -> None:
         """Make strings of the untyped values of `holder` that look like something else."""
@@ -68,5 +73,5 @@ class SharedScalars:
                 if text or even_empty:
                     self.set(holder, key, text)
 
-    def _untyped_in(self, holder: _Holder) -> dict[str, Any]:
+    def _untyped_in(self, holder: Any) -> dict[Any, Any]:
         return self._untyped.get(id(holder), (holder, {}))[1]

@@ -15,7 +15,7 @@ from gitops.manifest.objects import Body, clone
 from gitops.manifest.schema import Schema, Shape
 from gitops.manifest.yaml import Spelt, is_written_plain
 
-WasQuoted = Callable[[str, str], bool]
+WasQuoted = Callable[[str | None, str], bool]
 
 _DIRECTIVE = "$patch"
 _DIRECTIVES = ("merge", "replace", "delete")
@@ -34,6 +34,7 @@ def merge(
 
     A field keeps its quotes, so `cpu: 1` over `cpu: "500m"` gives a string. `was_quoted(key, text)` is
     asked in that rare case only, about a string that would have been the same without quotes.
+    It is also asked, with no key, about the entries of a list of scalars that merges.
     """
     merger = _Merger(schema, was_quoted, shared or SharedScalars())
     try:
@@ -101,7 +102,9 @@ class _Merger:
         texts = self._shared.overwritten(held, key)
         if held[key] not in texts:
             texts.append(held[key])
-        return text_of(given) if type(given) is not str and any(map(self._is_quoted, texts)) else given
+        if type(given) is not str and any(self._is_quoted(text, key) for text in texts):
+            return text_of(given)
+        return given
 
     def _list(self, held: list[Any] | None, given: list[Any], shape: Shape) -> list[Any] | None:
         directive = None if held is None else _take_list_directive(given)
@@ -117,7 +120,11 @@ class _Merger:
         entries = [entry for entry in (*given, *held) if not is_null(entry)]
         if not all(map(is_scalar, entries)):
             raise GitopsError("this list has no merge key, so it can hold only scalars")
-        return list({text_of(entry): entry for entry in entries}.values())
+        joined = list({text_of(entry): entry for entry in entries}.values())
+        for at, entry in enumerate(joined):
+            if type(entry) is not str or not self._is_quoted(entry, None):
+                self._shared.mark_untyped(joined, at)
+        return joined
 
     def _tidy(self, held: Entry, shape: Shape | None, skip: Container[str] = ()) -> Entry:
         """Drop the keys with nothing after them, and the repeated entries of lists that merge.
@@ -148,7 +155,7 @@ class _Merger:
         names = {
             str(name) for entry in held if type(entry) is dict and type(name := entry.get(key)) in (str, int)
         }
-        if len(names) < len(held):
+        if len(names) < len(held) or "" in names:
             return self._join(held, [], shape)
         for entry in held:
             self._tidy(entry, shape.items)
@@ -160,10 +167,10 @@ class _Merger:
             return self._schema.shape(text_of(value["apiVersion"]), text_of(value["kind"]))
         return None
 
-    def _is_quoted(self, text: str) -> bool:
+    def _is_quoted(self, text: str, key: str | None) -> bool:
         if not is_written_plain(text) and text.lower() not in _OLD_BOOLEANS:
             return True
-        return bool(self._was_quoted and self._was_quoted(self.path[-1], text))
+        return bool(self._was_quoted and self._was_quoted(key, text))
 
 
 def _take_directive(given: Entry, *, strict: bool = True) -> str | None:

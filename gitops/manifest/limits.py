@@ -17,5 +17,6 @@ MAX_ADDED_VALUES = 8 * 1024 * 1024  # by all transformers of one kustomize build
 MAX_BUILD_OBJECTS = 250_000  # objects and uses of bases in one kustomize build
 MAX_BUILD_BYTES = 512 * 1024 * 1024
 MAX_BASE_DEPTH = 100
+MAX_RIVALS = 1_000_000  # comparisons in one merged list, of entries that repeat their key or lack it
 MAX_CRD_FIELDS = 100_000
 MAX_CONFIG_BYTES = 1024 * 1024

@@ -71,3 +71,10 @@ def test_patterns_are_those_of_go_and_do_not_backtrack(agreed, pattern, count):
     delete = json.dumps(obj("ConfigMap", "any") | {"$patch": "delete"})
     fields = kustomization(patches=[{"target": {"name": pattern}, "patch": delete}])
     assert len(agreed(fields, {"r.yaml": stream(obj("ConfigMap", "a" * 60))})) == count
+
+
+@pytest.mark.parametrize("field", ["resources", "patchesStrategicMerge"])
+def test_aliases_are_bounded_over_all_files(refusal, field):
+    levels = "".join(f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 10)}]\n" for n in range(5))
+    files = {f"{n}.yaml": f"kind: A\nmetadata: {{name: a{n}}}\nl0: &l0 [x]\n{levels}" for n in range(4)}
+    assert "aliases of this build's files" in refusal(json.dumps({field: list(files)}), files)

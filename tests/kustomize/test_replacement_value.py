@@ -117,3 +117,24 @@ def test_an_empty_field_that_a_replacement_creates_outlives_later_steps(agreed, 
     files = {"b/kustomization.yaml": base, "b/r.yaml": "apiVersion: v1\nkind: A\nmetadata:\n  name: a"}
     [body] = agreed(f"resources: [b]\n{later}", files)
     assert "a" in body["spec"]
+
+
+def test_the_source_is_followed_after_a_target_renames_it(tool):
+    one = replacement("list.[name=web].name", "list.*.name", {"delimiter": "/", "index": -1})
+    assert_agrees(tool, document("Widget", FIELDS), {"replacements": [one]})
+
+
+def test_a_merge_leaves_unquoted_finalizers_without_a_type(tool):
+    fields = {
+        "patches": [{"patch": document("Pod", "")}],
+        "replacements": [replacement("from.int", "metadata.finalizers.*")],
+    }
+    for names in ("[a]", '["a"]'):
+        assert_agrees(tool, document("Pod", FIELDS, metadata=f"finalizers: {names}"), fields)
+
+
+@pytest.mark.parametrize("spec", ["{}", "{a: {b: 1}}", "\n  a: {}", "\n  a:\n    b: 1"])
+def test_an_empty_field_is_a_string_only_in_brackets(tool, spec):
+    target = {"select": {"name": "a"}, "fieldPaths": ["spec.a.new"], "options": CREATE}
+    fields = {"replacements": [{"sourceValue": "", "targets": [target]}]}
+    assert_agrees(tool, document("Widget", f"spec: {spec}"), fields)

@@ -1,4 +1,5 @@
 import copy
+import json
 
 import pytest
 
@@ -68,6 +69,10 @@ def test_a_pod_is_merged_as_by_kustomize(tool, case):
     only_in_patch=("{port: 1}", "{port: 1, protocol: TCP, x: 1}"),
     on_another_port=("{port: 1}, {port: 2, protocol: TCP}", "{port: 1, $patch: delete}, {port: 3}"),
     no_port=("{port: 1, protocol: TCP}, {port: 2, protocol: TCP}", "{name: web}"),
+    repeated_without_protocol=("{port: 1, x: 1}, {port: 1, protocol: TCP}, {port: 1, x: 2}", "{port: 2}"),
+    deleted_and_named_again=("", "{port: 1, protocol: TCP, $patch: delete}, {port: 1}"),
+    held_without_port=("{}, {port: 1}, {protocol: TCP}", ""),
+    empty_entry_in_patch=("", "{port: 1}, {}"),
     no_port_or_protocol=("{port: 1}, {port: 2}", "{name: web}"),
 )
 def test_ports_are_merged_by_two_keys(tool, case):
@@ -114,6 +119,44 @@ def merges(body, patch):
         return merge(read(body), read(patch), BUILTIN)
     except GitopsError:
         return None
+
+
+def crowded_list(dice, key, *, is_patch):
+    """Few names, so that most lists repeat one. Some entries have none."""
+    entries = []
+    for _ in range(dice.randint(0, 4)):
+        entry = dice.maybe(0.9, **{key: dice.choice([1, 2, 3] if key == "containerPort" else "abc")})
+        entry |= dice.maybe(0.5, protocol=dice.choice(["TCP", "UDP"]), x=dice.randint(0, 99))
+        if is_patch and dice.chance(0.2):
+            entry["$patch"] = dice.choice(["delete", "replace", "merge"])
+        entries.append(entry)
+    return entries
+
+
+@pytest.mark.parametrize(
+    ("field", "key"), [("env", "name"), ("ports", "containerPort"), ("volumeMounts", "mountPath")]
+)
+def test_repeated_and_keyless_entries_agree_with_kustomize(tool, field, key):
+    dice = Dice(0)
+
+    def pods(is_patch):
+        lists = (crowded_list(dice, key, is_patch=is_patch) for _ in range(80))
+        specs = (json.dumps({"containers": [{"name": "a", field: entries}]}) for entries in lists)
+        head = "---\napiVersion: v1\nkind: Pod\nmetadata: {name: p%d}\nspec: %s\n"
+        return "".join(head % pair for pair in enumerate(specs))
+
+    assert_agrees(tool, pods(False), {"patches": [{"patch": pods(True)}]})
+
+
+def test_a_target_with_no_api_version_gets_a_null_one(tool):
+    patches = [{"patch": document("Pod", "x: 1"), "target": {"kind": "Pod"}}]
+    assert_agrees(tool, "kind: Pod\nmetadata:\n  name: a\n", {"patches": patches})
+
+
+def test_thousands_of_rivals_for_one_key_are_refused():
+    ports = [{"port": 1, "protocol": f"p{number}"} for number in range(5000)]
+    with pytest.raises(GitopsError, match="too many entries"):
+        merge({"apiVersion": "v1", "kind": "Service", "spec": {"ports": ports}}, {}, BUILTIN)
 
 
 def test_the_patch_is_neither_changed_nor_shared():

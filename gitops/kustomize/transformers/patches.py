@@ -95,6 +95,7 @@ def _operations(file: File, context: Context) -> list[Operation]:
     if key not in context.parsed:
         try:
             context.parsed[key] = parse_operations(file.content, file.label)
+            context.growth.aliases.add(file.content, context.parsed[key])
         except GitopsError as error:
             raise _unplaced(error, file) from None
     operations: list[Operation] = context.parsed[key]
@@ -105,6 +106,7 @@ def _merge_patches(file: File, entry: Place, context: Context) -> list[Resource]
     if file not in context.parsed:
         try:
             context.parsed[file] = read_objects(file.content, file.label, as_patch=True)
+            context.growth.aliases.add(file.content, [body for body, _ in context.parsed[file]])
         except GitopsError as error:
             raise _unplaced(error, file) from None
     documents: list[Located] = context.parsed[file]
@@ -153,7 +155,7 @@ def _apply_merge(
     if any(options.values()):
         target.remember()
     _mark_notes(target)
-    given = patch.body | {"apiVersion": target.api_version} if retarget and target.api_version else patch.body
+    given = patch.body | {"apiVersion": target.api_version} if retarget else patch.body
     try:
         body = merge(
             target.body,
@@ -169,6 +171,8 @@ def _apply_merge(
         return
     if _lost_notes(target, body):
         target.forget()
+    if retarget and body.get("apiVersion") == "":
+        body["apiVersion"] = None
     if not options.get("allowKindChange"):
         body["kind"] = kind
     merged = body["metadata"] = mapping_at(body, "metadata")
@@ -198,11 +202,15 @@ def _lost_notes(resource: Resource, patched: Body) -> bool:
     return _has_notes(resource) and mapping_at(patched, "metadata", "annotations").pop(_MARK, None) is None
 
 
-def _was_quoted(resource: Resource, context: Context, key: str, value: str) -> bool:
-    """Whether a document that made this object has `key: "value"`. Parsed data has forgotten its quotes."""
+def _was_quoted(resource: Resource, context: Context, key: str | None, value: str) -> bool:
+    """Whether a document that made this object has `key: "value"`, or with no key such an entry of a list.
+
+    Parsed data has forgotten its quotes.
+    """
     if not resource.written:  # generated, or printed anew for a JSON patch
         return not is_written_plain(value)
-    pattern = re.compile(rf"""(?<![\w-]){re.escape(key)}["']?\s*:\s*["']{re.escape(value)}["']""".encode())
+    before = r"[-,\[]" if key is None else rf"""(?<![\w-]){re.escape(key)}["']?\s*:"""
+    pattern = re.compile(rf"""{before}\s*["']{re.escape(value)}["']""".encode())
     for content, line in resource.written:
         if ("lines", content) not in context.parsed:
             context.parsed["lines", content] = content.split(b"\n")

@@ -1,7 +1,6 @@
 """Replacements: a value from one object, copied into fields of others."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -18,7 +17,7 @@ from gitops.kustomize.shapes import REPLACEMENT
 from gitops.kustomize.step import Context, Progress, Step
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.objects import Body
-from gitops.manifest.yaml import read_settings
+from gitops.manifest.yaml import is_in_brackets, read_settings
 
 _DEFAULT_FIELD = "metadata.name"
 
@@ -66,9 +65,18 @@ def _apply(replacement: Body, resources: ResourceSet, growth: Growth) -> list[Re
         for resource in Target(target["select"]).select_by_any_name(resources):
             if any(rejection.rejects(resource) for rejection in rejections):
                 continue
+            in_brackets = partial(_in_brackets, resource)
             try:
                 for path in target.get("fieldPaths") or [_DEFAULT_FIELD]:
-                    write_target(resource.body, path, value, growth, **options, shared=resource.shared)
+                    write_target(
+                        resource.body,
+                        path,
+                        value,
+                        growth,
+                        **options,
+                        shared=resource.shared,
+                        in_brackets=in_brackets,
+                    )
             except GitopsError as error:
                 raise error.at(None, str(resource)) from None
             resources.changed(resource)
@@ -76,24 +84,17 @@ def _apply(replacement: Body, resources: ResourceSet, growth: Growth) -> list[Re
     return changed
 
 
+def _in_brackets(resource: Resource, steps: Sequence[str]) -> bool:
+    return any(
+        is_in_brackets(content, steps, document_line=line or 1) for content, line in resource.written[:1]
+    )
+
+
 def _value(replacement: Body, resources: ResourceSet) -> Callable[[], Any]:
-    """Unless it takes a piece, kustomize holds the source's own field, and sees what targets do to it."""
     if "sourceValue" in replacement:
         return partial(literal_source, replacement["sourceValue"])
     source = replacement["source"]
     resource = _find_source(source, resources)
-    latest = _read(source, resource)
-
-    def current() -> Any:
-        nonlocal latest
-        with suppress(GitopsError):  # A target may have changed what the source's path filters on.
-            latest = _read(source, resource)
-        return latest
-
-    return (lambda: latest) if source.get("options", {}).get("delimiter") else current
-
-
-def _read(source: Body, resource: Resource) -> Any:
     options = source.get("options", {})
     path = source.get("fieldPath") or _DEFAULT_FIELD
     try:

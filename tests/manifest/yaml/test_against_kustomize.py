@@ -233,5 +233,4 @@ def test_what_is_written_reads_back_in_both_dialects(seed):
     ],
 )
 def test_last_colons_in_brackets_and_infinite_annotations(kustomize, text):
-    ours = [document.value for document in read_documents(HEAD + text, "f")]
-    assert write_documents(ours).splitlines() == kustomize(HEAD + text)
+    assert rewritten(HEAD + text) == kustomize(HEAD + text)
