@@ -38,13 +38,28 @@ def test_health_is_read_as_the_account(sync_tenant, namespace):
     assert f'"system:serviceaccount:{namespace}:team" cannot get' in problems(report)
 
 
-def test_pruning_runs_as_the_account(sync_tenant, namespace, live):
+def test_pruning_runs_as_the_account(sync_tenant, namespace, live, kubectl):
     kept = config_map("kept", namespace)
     assert sync_tenant(kept + config_map("old", namespace) + secret("old", namespace)).ok
     report = sync_tenant(kept, resources=["configmaps"])
     assert f"system:serviceaccount:{namespace}:team" in problems(report)
     assert live("secret", "old")
     assert not live("configmap", "old")
+    assert "delete the object yourself" in report.errors[0].hint
+    kubectl("delete", "secret", "old", "-n", namespace)
+    assert sync_tenant(kept, resources=["configmaps"]).ok
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_reverting_a_forbidden_object_mends_the_sync(sync_tenant, namespace, kubectl, exists):
+    own = config_map("own", namespace)
+    if exists:
+        kubectl("create", "configmap", namespace, "-n", "default")
+    assert not sync_tenant(own + config_map(namespace, "default")).ok
+    report = sync_tenant(own)
+    assert report.ok
+    assert set(report.counts()) <= {"created", "unchanged"}
+    assert (kubectl("get", "configmap", namespace, "-n", "default", check=False).returncode == 0) == exists
 
 
 def test_the_account_is_inherited_at_any_depth(sync_tenant, namespace, kubectl):

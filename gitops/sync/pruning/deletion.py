@@ -106,16 +106,36 @@ class Deleter:
             try:
                 found = self._find(address, target)
             except ApiError as error:
-                # A tenant's rights leave Git with it, while the deletion of its claims is still held.
-                if error.code != HTTPStatus.FORBIDDEN or address not in self._inventory.held:
+                if error.code != HTTPStatus.FORBIDDEN:
                     raise
-                found = self._find(address, unrestricted)
-                found = found and found._replace(borrowed=True)
+                seen = self._find_forbidden(address, unrestricted, error)
+                if isinstance(seen, Change):
+                    return seen
+                found = seen
             if not found or found.body["metadata"].get("deletionTimestamp"):
                 return None
             if reason := self._reason_to_spare(address, found.body):
                 return Change(address.id, Action.RELEASED, reason)
         return found
+
+    def _find_forbidden(
+        self, address: Address, unrestricted: Target, refusal: ApiError
+    ) -> Doomed | Change | None:
+        """What its unit may not read must not fail every sync when it is gone, or was never created."""
+        entry = self._inventory.objects[address]
+        try:
+            found = self._find(address, unrestricted)
+        except ApiError as error:
+            if entry.uid or error.code != HTTPStatus.FORBIDDEN:
+                raise
+            return Change(address.id, Action.RELEASED, "it was never seen to be applied, and may not be read")
+        if not found or (not entry.uid and _owner(metadata_of(found.body)) != entry.unit):
+            return None
+        # A tenant's rights leave Git with it, while the deletion of its claims is still held.
+        if address in self._inventory.held:
+            return found._replace(borrowed=True)
+        refusal.hint = "give the unit's account its rights back, or delete the object yourself"
+        raise refusal
 
     def _find(self, address: Address, target: Target) -> Doomed | None:
         (group, kind, namespace, name), discovery = address.id, target.client.discovery

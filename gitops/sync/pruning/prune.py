@@ -229,7 +229,7 @@ class Pruner:
         self._note(address, Change(address.id, Action.HELD, verdict.reason, pair=pair))
 
     def _fail(self, address: Address, error: GitopsError) -> None:
-        failure = GitopsError(f"cannot be pruned: {error.cause}", subject=str(address.id))
+        failure = GitopsError(f"cannot be pruned: {error.cause}", subject=str(address.id), hint=error.hint)
         self._result.errors[self._inventory.objects[address].unit].append(failure)
         self._note(address, Change(address.id, Action.FAILED))
         if hold := self._inventory.held.get(address):

@@ -75,6 +75,13 @@ def test_a_refused_delete_stays_tracked(commit, maps, proxy):
     assert verdicts(commit()) == {"x": "deleted"}
 
 
+def test_an_object_that_was_always_forbidden_is_let_go(commit, maps, proxy):
+    commit(maps("x"))
+    proxy.fault = lambda method, path: (403, {}, b"") if "/configmaps/y" in path else None
+    assert not commit(maps("x y")).ok
+    assert verdicts(commit(maps("x"))) == {"y": "released"}
+
+
 def test_an_unavailable_api_is_not_a_deleted_one(commit, maps, proxy, client, namespace):
     group, instance = f"{namespace}.example", Instance(namespace, "test")
     units = widget_definition(group) + unit("a") + unit("b")
