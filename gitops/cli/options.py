@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import shlex
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -37,6 +38,12 @@ def instance_options(command: Command) -> Command:
         "-n", "--namespace", metavar="NAME", help=f"Where the state is kept. Default: {DEFAULT_NAMESPACE}."
     )
     return server_options(instance_option(namespace(command)))
+
+
+def same_instance(options: dict[str, Any]) -> str:
+    """The given `instance_options`, for a suggested command that must not reach another cluster or state."""
+    names = ("kubeconfig", "context", "instance", "namespace")
+    return "".join(f" --{name} {shlex.quote(options[name])}" for name in names if options[name])
 
 
 def instance_of(options: dict[str, Any], namespace: str = "namespace") -> "Instance":

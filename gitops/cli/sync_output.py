@@ -21,7 +21,7 @@ _CLEAR_LINE = "\r\x1b[K"
 _MAX_LISTED = 5
 
 
-def print_text(report: Report, *, dry_run: bool) -> None:
+def print_text(report: Report, *, dry_run: bool, instance_arguments: str) -> None:
     """Unchanged objects are only counted."""
     changes = (change for unit in report.units for change in unit.changes)
     passed_over = Counter(
@@ -41,7 +41,7 @@ def print_text(report: Report, *, dry_run: bool) -> None:
     summary = report.summary() + (" (dry run)" if dry_run else "")
     echo_lines([*lines, f"{report.revision}: {summary}" if report.revision else summary])
     if Action.HELD in report.counts() and not dry_run:
-        click.echo("to delete what is held, run `gitops prune --confirm`", err=True)
+        click.echo(f"to delete what is held, run `gitops prune --confirm{instance_arguments}`", err=True)
 
 
 def print_json(report: Report) -> None:

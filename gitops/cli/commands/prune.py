@@ -45,6 +45,8 @@ def command(names: tuple[str, ...], confirm: bool, release: bool, output: str, *
     undecided = set(held).difference(chosen)
     changes += [Change(one.address.id, Action.HELD, one.hold.reason) for one in held if one in undecided]
     _print(changes, output)
+    if undecided and (confirm or release):
+        click.echo("what a unit may still want stays held, unless you name it", err=True)
     return EXIT_ERROR if any(change.action is Action.FAILED for change in changes) else 0
 
 

@@ -14,7 +14,7 @@ import click
 from gitops.cli.config_option import config_of
 from gitops.cli.image_options import image_options, image_settings
 from gitops.cli.main import EXIT_ERROR
-from gitops.cli.options import instance_of, instance_options, report_option
+from gitops.cli.options import instance_of, instance_options, report_option, same_instance
 from gitops.cli.repository_options import local_trees, source_options
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def command(**options: Any) -> int:
     if options["output"] == "json":
         sync_output.print_json(report)
     else:
-        sync_output.print_text(report, dry_run=not report.applied)
+        sync_output.print_text(report, dry_run=not report.applied, instance_arguments=same_instance(options))
     sync_output.print_problems(report)
     return 0 if is_success(report, config.sync.success_ratio) else EXIT_ERROR
 

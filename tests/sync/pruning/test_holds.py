@@ -1,6 +1,7 @@
 """Deletions that wait for a person, and `gitops prune`."""
 
 import json
+import shlex
 import subprocess
 import sys
 
@@ -171,3 +172,12 @@ def test_a_rename_to_an_empty_path_is_held_but_an_old_empty_unit_holds_nothing(c
     for _ in range(2):
         assert verdicts(commit(unit("b") + unit("idle"), b="")) == {"x": "held", "y": "held"}
     assert verdicts(commit(unit("b") + unit("idle"), b=maps("x"))) == {"y": "deleted"}
+
+
+def test_the_suggested_command_reaches_the_same_instance(gitops, kubeconfig, write_files, maps, namespace):
+    place = ["--kubeconfig", str(kubeconfig), "--instance", "other", "--namespace", namespace]
+    for text in (maps("x"), ""):
+        result = gitops("sync", str(write_files({"all.yaml": text})), "--prune", *place)
+    _, *suggested = shlex.split(result.stderr.split("`")[1])
+    assert suggested == ["prune", "--confirm", *place]
+    assert gitops(*suggested).stdout == f"ConfigMap/{namespace}/x deleted\n"
