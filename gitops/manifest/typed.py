@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
@@ -35,11 +35,19 @@ def decode(value: Any, record: type[T], locate: Callable[[Sequence[str | int]], 
             raise GitopsError(f"unknown field {path_text(path)}", location=locate(path), hint=hint) from None
         cause = _in_plain_words(cause)
         needs_quotes = re.fullmatch("expected text, got (a whole number|a number|true or false)", cause)
+        hint = "put the value in quotes" if needs_quotes else None
+        if cause.startswith("unknown value") and (choices := _choices(_type_at(record, path))):
+            hint = f"use one of: {', '.join(choices)}"
         raise GitopsError(
-            f"{path_text(path)}: {cause}" if path else cause,
-            location=locate(path),
-            hint="put the value in quotes" if needs_quotes else None,
+            f"{path_text(path)}: {cause}" if path else cause, location=locate(path), hint=hint
         ) from None
+
+
+def _choices(annotation: Any) -> list[str]:
+    """The values of a `Literal`, also as an option or a list."""
+    if get_origin(annotation) is Literal:
+        return [str(value) for value in get_args(annotation) if value != ""]
+    return [choice for inner in get_args(annotation) for choice in _choices(inner)]
 
 
 def _nearest_field(name: str, types: dict[str, Any]) -> str | None:

@@ -1,3 +1,5 @@
+from typing import Annotated, Literal
+
 import pytest
 
 from gitops.manifest.errors import GitopsError, Location
@@ -27,3 +29,12 @@ def test_hints(value, hint):
     with pytest.raises(GitopsError) as raised:
         decode(value, Source, lambda _: Location("f"))
     assert raised.value.hint == hint
+
+
+def test_an_unknown_value_lists_the_choices():
+    class Choice(Record, frozen=True):
+        mode: Annotated[Literal["apply", "observe"] | None, "a note"] = None
+
+    with pytest.raises(GitopsError) as caught:
+        decode({"mode": "Observe"}, Choice, lambda path: Location("a.yaml"))
+    assert caught.value.hint == "use one of: apply, observe"
