@@ -88,6 +88,22 @@ def test_merge_keeps_added_fields_and_corrects_the_others(sync, edit, live, prox
     assert settles(sync, proxy)
 
 
+def test_a_wanted_object_that_is_being_deleted_is_warned_of(app, sync, edit, kubectl, namespace):
+    app(config_map("map", namespace))
+    edit("configmap/map", {"metadata": {"finalizers": ["example.com/hold"]}}, "operator")
+    kubectl("delete", "configmap", "map", "-n", namespace, "--wait=false")
+    assert "is being deleted" in sync().units[1].warnings[0]
+    edit("configmap/map", {"metadata": {"finalizers": None}}, "operator")
+    assert actions(sync()) == {"map": "created"}
+
+
+def test_a_misspelt_account_fails_although_no_object_has_changed(app, namespace):
+    assert app(config_map("map", namespace)).ok
+    for _ in range(2):
+        assert "forbidden" in str(app(config_map("map", namespace), serviceAccountName="typo").errors[0])
+    assert actions(app(config_map("map", namespace))) == {"map": "unchanged"}
+
+
 def test_an_added_field_that_cannot_go_stays_and_forces_nothing(app, sync, edit, live, proxy, namespace):
     app(claim(namespace), force=True)
     edit("pvc/data", {"spec": {"volumeName": "disk"}})

@@ -31,6 +31,8 @@ def find_pending(plan: Plan, marks: Marks, earlier: Mapping[ObjectId, Change]) -
     pending = []
     for step in plan.steps:
         live, known = plan.target.live.find(step.resource, step.id), plan.known.get(step.id)
+        if live and live.deletion_timestamp:
+            plan.warnings.add(f"{step.id} is being deleted, and is created again once it is gone")
         same_in_git = known is not None and known.digest == marks.digest(step.payload, step.ignored)
         if change := earlier.get(step.id):
             plan.changes.append(change)

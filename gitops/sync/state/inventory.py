@@ -167,6 +167,8 @@ class Inventory:
         )
         self._note(unit.id, record)
         untracked = known is None or known.access != access
+        if known and known.access.account != access.account:
+            self._send_again(unit.id, intents)
         added = []
         for address, intent in intents.items():
             entry = self.objects.get(address)
@@ -186,6 +188,12 @@ class Inventory:
 
     def access_to(self, address: Address) -> Access:
         return self.units[self.objects[address].unit].access
+
+    def _send_again(self, unit: UnitId, addresses: Iterable[Address]) -> None:
+        """What one account has applied does not show that another may."""
+        for address in addresses:
+            if (entry := self.objects.get(address)) and entry.unit == unit:
+                self.confirm({address: msgspec.structs.replace(entry, digest=b"")})
 
     def _withdraw_holds_around(self, added: list[Address]) -> None:
         """Nor must that of a Namespace or a CRD which may get new content. The sync's end judges it anew."""
