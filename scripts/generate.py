@@ -7,6 +7,7 @@ from gitops.config.reference import reference_tables
 from gitops.config.reference_outline import outline
 from gitops.config.schema import schema_text
 from gitops.install.manifests import manifests
+from gitops.install.webhook import webhook_manifests
 from gitops.install.wishes import Wishes, settle
 from gitops.manifest.yaml import write_documents
 from gitops.sync.instance import Instance
@@ -30,11 +31,17 @@ def generated() -> dict[str, str]:
 def deploy() -> dict[str, list[dict]]:
     settings = settle(Wishes(None, {"source.url": PLACEHOLDER_URL}))
     instance = Instance(DEFAULT_NAMESPACE, DEFAULT_INSTANCE)
+    base = folder("v1beta1", "Kustomization", manifests(instance, settings.config, settings.document))
+    webhook = folder("v1alpha1", "Component", webhook_manifests(instance, settings.config))
+    return base | {f"webhook/{name}": bodies for name, bodies in webhook.items()}
+
+
+def folder(version: str, kind: str, bodies: list[dict]) -> dict[str, list[dict]]:
     files: dict[str, list[dict]] = {}
-    for body in manifests(instance, settings.config, settings.document):
+    for body in bodies:
         files.setdefault(f"{body['kind'].lower()}.yaml", []).append(body)
-    listing = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization"}
-    return {"kustomization.yaml": [{**listing, "resources": list(files)}], **files}
+    listing = {"apiVersion": f"kustomize.config.k8s.io/{version}", "kind": kind, "resources": list(files)}
+    return {"kustomization.yaml": [listing], **files}
 
 
 if __name__ == "__main__":

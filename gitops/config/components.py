@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -88,11 +88,20 @@ class Component(Record, frozen=True):
 
 
 class Webhook(Component, frozen=True):
-    enable: Annotated[bool, about("Whether it is installed.")] = False
+    replicas: Annotated[int, about("How many pods run."), Meta(ge=0, le=100)] = 2
+    enable: Annotated[bool, about("Whether it is installed. It needs cert-manager.")] = False
+    failure_policy: Annotated[
+        Literal["Fail", "Ignore"], about("Whether a write is refused or admitted while no pod answers.")
+    ] = "Fail"
+    exclude_namespaces: Annotated[
+        tuple[str, ...], about("Never sent to it, besides `kube-system` and its own: what it needs to start.")
+    ] = ("cert-manager",)
 
 
 class Components(Record, frozen=True):
     reconciler: Annotated[Component, about("The pods of `gitops run`. One leads, and the rest stand by.")] = (
         Component()
     )
-    webhook: Annotated[Webhook, about("The pods of the admission webhook.")] = Webhook()
+    webhook: Annotated[
+        Webhook, about("The admission webhook. With no image of its own, it has the reconciler's.")
+    ] = Webhook()

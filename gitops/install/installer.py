@@ -2,15 +2,18 @@
 
 from typing import NamedTuple
 
+import msgspec
+
 from gitops.cluster.client import Client
 from gitops.cluster.resources import CONFIG_MAPS, NAMESPACES, SECRETS, Resource
-from gitops.cluster.wire import encode
+from gitops.cluster.wire import Metadata, encode
 from gitops.config.loader import ConfigText, load_config
 from gitops.install.manifests import manifests
-from gitops.install.validation import KEY
+from gitops.install.webhook import CERT_MANAGER, webhook_manifests
 from gitops.install.wishes import Settled, Wishes, fields_of, settle
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId, identify, mapping_at
+from gitops.process.settings_watch import KEY
 from gitops.sync.instance import Instance
 from gitops.sync.pruning.vital import PART_OF
 
@@ -52,6 +55,8 @@ def install(client: Client, instance: Instance, wishes: Wishes) -> Installed:
     for step in steps:
         _apply(client, step, dry_run=True)
     actions |= {identify(step.body): _apply(client, step) for step in steps}
+    if not settings.config.components.webhook.enable:
+        actions |= _remove(client, instance, webhook_manifests(instance, settings.config))
 
     present = {secret.name for secret in client.list_metadata(SECRETS, instance.namespace)}
     return Installed(actions, settings, sorted({one.name for one in settings.config.secrets} - present))
@@ -75,7 +80,8 @@ def _step(client: Client, instance: Instance, body: Body) -> _Step:
     target = identify(body)
     resource = client.discovery.find(body["apiVersion"], target.kind)
     if resource is None:
-        raise GitopsError(f"the cluster does not serve {body['apiVersion']} {target.kind}")
+        hint = "the webhook needs cert-manager" if body["apiVersion"] == CERT_MANAGER else None
+        raise GitopsError(f"the cluster does not serve {body['apiVersion']} {target.kind}", hint=hint)
     live = client.get(resource, target.namespace, target.name)
     is_ours = mapping_at(live, "metadata", "labels").get(PART_OF) == instance.name
     if live and not is_ours and KEY not in mapping_at(live, "data"):
@@ -85,6 +91,19 @@ def _step(client: Client, instance: Instance, body: Body) -> _Step:
             hint="choose another --instance or --namespace",
         )
     return _Step(resource, body, live)
+
+
+def _remove(client: Client, instance: Instance, bodies: list[Body]) -> dict[ObjectId, str]:
+    """Those that an earlier install made, the last first: nothing may call a webhook that is gone."""
+    actions = {}
+    for body in reversed(bodies):
+        target = identify(body)
+        resource = client.discovery.find(body["apiVersion"], target.kind)
+        metadata = mapping_at(resource and client.get(resource, target.namespace, target.name), "metadata")
+        if resource and mapping_at(metadata, "labels").get(PART_OF) == instance.name:
+            client.delete(resource, msgspec.convert(metadata, Metadata))
+            actions[target] = "deleted"
+    return actions
 
 
 def _apply(client: Client, step: _Step, *, dry_run: bool = False) -> str:

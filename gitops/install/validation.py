@@ -5,19 +5,11 @@ from typing import Any
 import yaml
 
 from gitops.config.loader import ConfigText, load_config
-from gitops.config.settings import ReconcilerConfig
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import mapping_at
 from gitops.manifest.yaml import Document, find_line, read_documents
-from gitops.sync.assignment import checked_source
-
-KEY = "config.yaml"
-
-
-def load_runnable(text: ConfigText) -> ReconcilerConfig:
-    config = load_config(text)
-    checked_source(config, text)
-    return config
+from gitops.process.settings_watch import KEY
+from gitops.sync.assignment import checked_source, load_runnable
 
 
 def validate(text: ConfigText) -> None:

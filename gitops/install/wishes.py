@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from gitops.config.loader import ConfigText, load_config
 from gitops.config.settings import API_VERSION, KIND, ReconcilerConfig
-from gitops.install.validation import load_runnable
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at
 from gitops.manifest.yaml import read_documents, write_documents
 from gitops.source.git_url import GitUrl
+from gitops.sync.assignment import load_runnable
 
 _EVERY_INTERFACE = ("", "0.0.0.0", "::")
 # A tag left over from one would win over the branch of another.
@@ -96,9 +96,10 @@ def _check_fit_for_a_pod(config: ReconcilerConfig, text: ConfigText) -> None:
                 "the kubelet could not probe the pod",
                 hint="leave the address out, and use a port from 1024 up",
             )
-    with text.checking("components", "webhook", "enable"):
-        if config.components.webhook.enable:
-            raise GitopsError("this version has no admission webhook to install")
+    webhook = config.components.webhook
+    with text.checking("components", "webhook", "replicas"):
+        if webhook.enable and not webhook.replicas and webhook.failure_policy == "Fail":
+            raise GitopsError("with none, no pod could start in the cluster", hint="set enable to false")
 
 
 def _merged(live: Any, last: Any, wanted: Any, path: tuple[str, ...]) -> Any:

@@ -9,14 +9,14 @@ from typing import NoReturn
 
 from gitops.cluster.client import Client
 from gitops.cluster.errors import UnreachableError
-from gitops.config.loader import ConfigText, load_config
+from gitops.config.loader import ConfigText
 from gitops.config.settings import ReconcilerConfig
 from gitops.process.logs import log, log_failure
 from gitops.process.settings_watch import ConfigMapName, SettingsWatch, read_file
 from gitops.service.replica import LOOK_SECONDS, Replica
 from gitops.service.wiring import attachments_of
 from gitops.source.cache_slot import discard_passing
-from gitops.sync.assignment import checked_source
+from gitops.sync.assignment import load_runnable
 from gitops.sync.instance import Instance
 
 FIRST_RETRY_SECONDS = 0.5
@@ -65,8 +65,7 @@ def serve(
 
 
 def _load(text: ConfigText, *, resolve_images: bool = False) -> ReconcilerConfig:
-    config = load_config(text)
-    checked_source(config, text)
+    config = load_runnable(text)
     return config.resolving_images() if resolve_images else config
 
 

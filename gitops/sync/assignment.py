@@ -3,7 +3,7 @@
 from gitops.cluster.client import Client
 from gitops.cluster.secret_data import read_secret
 from gitops.config.common import SecretRef
-from gitops.config.loader import ConfigText
+from gitops.config.loader import ConfigText, load_config
 from gitops.config.settings import ReconcilerConfig, Source
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import ObjectId, mapping_at
@@ -66,6 +66,12 @@ def checked_source(config: ReconcilerConfig, text: ConfigText) -> Source:
     with text.checking("source", "url"):
         GitUrl.parse(config.source.url)
     return config.source
+
+
+def load_runnable(text: ConfigText) -> ReconcilerConfig:
+    config = load_config(text)
+    checked_source(config, text)
+    return config
 
 
 def rules_of(

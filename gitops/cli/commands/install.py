@@ -77,7 +77,7 @@ def _image(reference: str) -> dict[str, str]:
 
 def _report(installed: "Installed", instance: "Instance") -> None:
     from gitops.config.components import Image
-    from gitops.install.manifests import workload_name
+    from gitops.install.parts import workload_name
 
     for target, action in installed.actions.items():
         click.echo(f"{target} {action}")
