@@ -82,7 +82,7 @@ def _check(
     repository = Repository(checkout.tree, checkout.path, preview_inputs(options, checkout.urls))
     findings: list[Finding] = []
     sources = Sources()
-    for outcome in render_all(repository):
+    for outcome in render_all(repository, pin=False):
         errors += (error.via(f"in unit {outcome.unit.id}") for error in outcome.errors)
         findings += check_unit(standard, repository, outcome, sources, options["namespace"])
     return findings
