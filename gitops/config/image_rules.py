@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, field
+from msgspec import field
 
 from gitops.config.common import about
 from gitops.config.field_steps import Steps, require_one
@@ -12,9 +12,6 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.patterns import compiled
 from gitops.manifest.semver import check_range
 from gitops.manifest.typed import Record
-
-# Loose, as a lock may name an image that no registry has. It is safe inside any YAML or JSON string.
-_IMAGE_TEXT = r"^([A-Za-z0-9\[][A-Za-z0-9_.:/@+\[\]-]*)?$"
 
 Exact = Annotated[str, about("This very text, such as `nginx:1.27`.")]
 Repo = Annotated[str, about("This name as it is written, with any tag or digest.")]
@@ -115,7 +112,7 @@ class PlatformSelection(Record, frozen=True):
 class Override(Record, frozen=True, omit_defaults=True):
     image: Exact = ""
     image_repo: Repo = ""
-    new_image: Annotated[str, about("What to use in its place."), Meta(pattern=_IMAGE_TEXT)] = ""
+    new_image: Annotated[str, about("What to use in its place.")] = ""
     preresolved: Annotated[bool, about("`newImage` is written as it is, and no registry is asked.")] = False
     tag_selection: Annotated[TagSelection | None, about("Choose among the registry's tags.")] = None
     platform_selection: Annotated[PlatformSelection | None, about("Pin one image of an index.")] = None

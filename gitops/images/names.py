@@ -6,6 +6,7 @@ from typing import NamedTuple
 _COMPONENT = r"[a-z0-9]++(?:(?:__|[._]|-++)[a-z0-9]++)*+"
 _HOST = r"(?:[A-Za-z0-9][A-Za-z0-9.-]*+|\[[0-9a-fA-F:]++\])(?::[0-9]++)?"
 _TAG = re.compile(r"[\w.-]+")
+_HARMLESS = re.compile(r"[\w\[][\w.:/@+\[\]-]*", re.ASCII)
 _DOCKER_HUB = ("", "docker.io", "index.docker.io")
 _IMAGE = re.compile(
     rf"(?:{_HOST}/)?{_COMPONENT}(?:/{_COMPONENT})*+(?::\w[\w.-]{{0,127}})?(?:@[a-z0-9]++:[0-9a-f]{{32,}})?",
@@ -46,3 +47,8 @@ class Name(NamedTuple):
 
 def looks_like_an_image(text: str) -> bool:
     return _IMAGE.fullmatch(text) is not None
+
+
+def is_harmless(text: str) -> bool:
+    """Whether it can stand in any YAML or JSON string. A lock may name an image that no registry would."""
+    return _HARMLESS.fullmatch(text) is not None

@@ -9,7 +9,7 @@ from gitops.config.image_rules import Exclusion, ImageRules, Images, KeyMatcher,
 from gitops.config.matchers import matches
 from gitops.images.names import Name
 from gitops.manifest.errors import GitopsError, Location
-from gitops.manifest.kbld import IMAGES_LOCK, IMGPKG_API_VERSION, KBLD_API_VERSION
+from gitops.manifest.kbld import IMAGES_LOCK, IMGPKG_API_VERSION, KBLD_API_VERSION, KBLD_KINDS
 from gitops.manifest.objects import Body, path_text
 from gitops.manifest.typed import Record, decode
 from gitops.manifest.yaml import read_settings
@@ -64,7 +64,9 @@ class _ImagesLock(Record, frozen=True):
 
 def read_image_config(body: Body, locate: Locate) -> RuleSource:
     """From a document for which `is_image_config` holds."""
-    is_lock = body["kind"] == IMAGES_LOCK
+    is_lock = body.get("kind") == IMAGES_LOCK
+    if not is_lock and body.get("kind") not in KBLD_KINDS:
+        raise GitopsError("the kind of a kbld document must be Config", location=locate(["kind"]))
     if body["apiVersion"] != (version := IMGPKG_API_VERSION if is_lock else KBLD_API_VERSION):
         raise GitopsError(f"apiVersion must be {version}", location=locate(["apiVersion"]))
     for key in filter(body.get, _BUILDING):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitops.config.image_rules import Override, SearchRule
 from gitops.images.digests import Question
-from gitops.images.names import Name, looks_like_an_image
+from gitops.images.names import Name, is_harmless, looks_like_an_image
 from gitops.images.rulebook import Placed, Rulebook
 from gitops.images.search import find_images
 from gitops.images.uses import Use
@@ -36,7 +36,7 @@ def _target(use: Use, rulebook: Rulebook) -> Target:
     override = placed and placed.rule
     image = (override and override.new_image) or use.image
     if override and override.preresolved:
-        return Target(use, image, placed)
+        return Target(use, image, placed, is_malformed=not is_harmless(image))
     if not looks_like_an_image(image):
         return Target(use, image, placed, is_malformed=True)
     name = Name.of(image)

@@ -16,6 +16,7 @@ from gitops.render.inputs import Inputs
 from gitops.render.overlay import overlay
 from gitops.render.recording import RecordingTree
 from gitops.render.unit import (
+    KUSTOMIZE_GROUP,
     OWNER_NAME,
     OWNER_NAMESPACE,
     Account,
@@ -136,7 +137,7 @@ def _build(unit: Unit, tree: IgnoringTree, inputs: Inputs, decryptor: "Decryptor
 
     def set_aside(document: Body, origin: Location) -> bool:
         if taken := is_image_config(document):
-            document["metadata"] = {}
+            document |= {"metadata": {}, "kind": document.get("kind")}
             nameless.append(Manifest(document, origin))
         return taken
 
@@ -160,6 +161,10 @@ def _add_metadata(objects: list[Manifest], **maps: dict[str, str]) -> None:
 
 
 def _children(unit: Unit, objects: list[Manifest], tree: RecordingTree) -> list[Unit]:
+    for found in objects:
+        if str(found.body.get("apiVersion")).startswith(f"{KUSTOMIZE_GROUP}/") and not is_unit(found.body):
+            cause = f"{KUSTOMIZE_GROUP} has no kind {found.body.get('kind')!r}"
+            raise GitopsError(cause, location=found.origin, hint="did you mean 'Kustomization'?")
     ancestors = (*unit.ancestors, unit.id)
     children = [
         declared_unit(

@@ -61,9 +61,10 @@ class UnitImages:
 
     def is_unknown(self, target: Target) -> bool:
         """Whether it holds a stand-in, and so stays as it is."""
-        rendered, image = self._rendered, target.use.image
+        rendered = self._rendered
+        writers = (target.use.manifest, *(rendered.image_configs if target.override else ()))
         marks = ("${", MASK, rendered.stand_in)
-        return target.use.manifest in rendered.masked and any(mark in image for mark in marks)
+        return not rendered.masked.isdisjoint(writers) and any(mark in target.image for mark in marks)
 
     def _is_secret(self, target: Target) -> bool:
         if target.use.manifest.body.get("kind") == "Secret":

@@ -117,6 +117,11 @@ def test_kblds_form_and_annotation(gitops, registry, write_files):
         (CONFIG + "searchRules:\n- updateStrategy: {none: {}}", "stdin:5: searchRules[0]: needs keyMatcher"),
         (CONFIG + "searchRules:\n- valueMatcher: {regex: (}", "searchRules[0].valueMatcher: '(' is not a"),
         (CONFIG + "overrides:\n- image: a", "overrides[0]: needs newImage"),
+        (
+            CONFIG + "overrides: [{image: a, newImage: 'b #', preresolved: true}]\n" + pod("a"),
+            "overrides[0] at",
+        ),
+        (CONFIG.replace("Config", "Confg"), "must be Config"),
         (CONFIG.replace("v1alpha1", "v2"), "apiVersion must be"),
         (pod("App:1"), "stdin:7: Pod/web: spec.containers[0].image: 'App:1' is not an image reference"),
         ("- a", "not a Kubernetes object"),
@@ -150,3 +155,30 @@ def test_secret_images_never_show(gitops, registry, write_files, flags):
     result = gitops(*command, cwd=root, env=registry.env)
     assert "spec.containers[0].image" in result.stdout + result.stderr
     assert "hidden-name" not in result.stdout + result.stderr
+
+
+def test_a_preview_leaves_an_override_whose_secret_it_lacks(gitops, write_files):
+    post_build = {"substituteFrom": [{"kind": "Secret", "name": "vars"}]}
+    root = write_files(
+        {
+            "root/all.yaml": secret("vars", "flux-system", HOST="hidden") + unit("app", postBuild=post_build),
+            "app/pod.yaml": pod("app:1")
+            + CONFIG
+            + "overrides: [{imageRepo: app, newImage: '${HOST}/app:1'}]",
+        }
+    )
+    result = gitops("build", "all", "root", cwd=root)
+    assert images_of(result) == ["app:1"]
+    assert "is not pinned" in result.stderr
+
+
+def test_diff_compares_pinned_images(gitops, registry, git_repo):
+    digest = registry.push_image("app:2")
+    registry.push_image("app:1")
+    git_repo.commit({"app/pod.yaml": pod(f"{registry.host}/app:1")})
+    git_repo.commit({"app/pod.yaml": pod(f"{registry.host}/app:2")})
+    result = gitops(
+        "diff", "all", "app", "--base=HEAD~", "--resolve-images", cwd=git_repo.path, env=registry.env
+    )
+    assert result.returncode == 1, result.stderr
+    assert f"app:2@{digest}" in result.stdout

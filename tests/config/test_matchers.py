@@ -11,7 +11,8 @@ OBJECTS = read_settings(
       {apiVersion: apps/v1, kind: Deployment, spec: {ports: [{name: a}, {}]},
        metadata: {name: web, namespace: shop, labels: {team: a}, annotations: {x: "", z: b}}}
     plugins: {apiVersion: v1, kind: ConfigMap, metadata: {name: plugins-6b7fgh9c2k, namespace: tools}}
-    widget: {apiVersion: example.com/v1, kind: Widget, metadata: {name: one, annotations: {x: a}}, spec: {ports: []}}
+    widget: {apiVersion: example.com/v1, kind: Widget, metadata: {name: one, annotations: {x: a}},
+       spec: {ports: []}}
     """,
     "",
 )

@@ -70,13 +70,17 @@ def lock(form: str, **options: Any) -> int:
 
 
 def _render(options: dict[str, Any], *, pin: bool) -> "tuple[Pinning, list[Outcome]]":
+    from gitops.kustomize import KUSTOMIZATION_FILES
     from gitops.render.checkout import open_checkout
     from gitops.render.loose import STDIN, render_loose
     from gitops.render.repository import Repository
     from gitops.render.walk import Outcome, render_all
 
     paths, options = options["paths"], options | {"resolve_images": True}
-    if not paths and click.get_text_stream("stdin").isatty():
+    paths = [
+        os.path.dirname(one) or "." if os.path.basename(one) in KUSTOMIZATION_FILES else one for one in paths
+    ]
+    if not paths and os.isatty(0):
         raise click.UsageError("give a PATH, or pipe manifests in")
     if not any(map(os.path.isdir, paths)):
         pinning, rendered = preview_inputs(options, ()).images, render_loose(paths or [STDIN])
