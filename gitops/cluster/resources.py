@@ -26,6 +26,7 @@ class Resource(NamedTuple):
 
 CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps", namespaced=True)
 SECRETS = Resource("v1", "Secret", "secrets", namespaced=True)
+SERVICE_ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts", namespaced=True)
 NAMESPACES = Resource("v1", "Namespace", "namespaces", namespaced=False)
 
 

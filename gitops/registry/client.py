@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from urllib3.util import Url
+
 from gitops.manifest.errors import GitopsError
 from gitops.registry.connections import redirected
 from gitops.registry.documents import MANIFEST_TYPES, Descriptor, Manifest, TagPage, digest_of, parse, verify
@@ -62,11 +64,11 @@ class Client:
             raise GitopsError("the registry's answer is not an OCI or Docker manifest of version 2")
         return reference.digest or digest_of(content), manifest
 
-    def blob(self, reference: Reference, blob: Descriptor) -> bytes:
+    def blob(self, reference: Reference, blob: Descriptor, *, limit: int = MAX_BLOB_BYTES) -> bytes:
         """Verified against its digest."""
-        if blob.size > MAX_BLOB_BYTES:
-            raise GitopsError(f"the layer is larger than the limit of {MAX_BLOB_BYTES >> 20} MiB")
-        call = self._call("GET", reference, f"blobs/{blob.digest}")._replace(limit=MAX_BLOB_BYTES)
+        if blob.size > limit:
+            raise GitopsError(f"the layer is larger than the limit of {limit >> 20} MiB")
+        call = self._call("GET", reference, f"blobs/{blob.digest}")._replace(limit=limit)
         content = _body(self._send(reference, call, missing=f"layer {blob.digest}"))
         verify(content, blob.digest)
         return content
@@ -75,7 +77,7 @@ class Client:
         call = self._call("GET", reference, "tags/list")
         call = call._replace(url=call.url._replace(query=f"n={_TAGS_IN_A_PAGE}"), limit=MAX_TAG_PAGE_BYTES)
         tags: list[str] = []
-        seen = set()
+        seen: set[Url] = set()
         while call.url not in seen and len(seen) < MAX_TAG_PAGES and len(tags) <= MAX_TAGS:
             seen.add(call.url)
             answer = self._send(reference, call, missing="tags")

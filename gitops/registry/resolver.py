@@ -100,9 +100,8 @@ class Resolver:
             if manifest.manifests is None:
                 return digest
             children = [child for child in manifest.manifests if platform.admits(child.runs_on)]
-            children += [
-                one for one in manifest.manifests if one.media_type in INDEX_TYPES and not one.platform
-            ]
+            nested = (child for child in manifest.manifests if child.media_type in INDEX_TYPES)
+            children += [child for child in nested if not child.platform]
             if not children:
                 raise NotFoundError(f"{reference} has no image for {platform}")
             if children[0].media_type not in INDEX_TYPES:

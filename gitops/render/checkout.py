@@ -13,6 +13,7 @@ from gitops.render.finding import declared_paths
 from gitops.source.folder import FolderTree
 
 _REMOTE_URL = re.compile(r"^\s*url\s*=\s*(\S+)", re.MULTILINE)
+_COPIED_FOLDER = re.compile(rb"from: *[\"']@[\w-]+/([\w./-]+)/")
 _PATHS_SAMPLED = 8
 
 
@@ -57,7 +58,9 @@ def _unit_paths(folder: Path) -> Iterator[str]:
             content = file.read_bytes() if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES else b""
         except OSError:
             continue  # the build reports it, if the file matters
-        yield from (path for _, path in declared_paths(content))
+        yield from (path for _, path in declared_paths(content) if path != ".")
+        if b"ArtifactGenerator" in content:
+            yield from map(os.fsdecode, _COPIED_FOLDER.findall(content))
 
 
 def _remotes_and_branch(top: Path) -> tuple[tuple[str, ...], str]:

@@ -27,7 +27,9 @@ def declared_paths(content: bytes) -> Iterator[tuple[str, str]]:
     for body in (document.value for document in documents):
         if isinstance(body, dict) and is_unit(body):
             name, path = mapping_at(body, "metadata").get("name"), mapping_at(body, "spec").get("path")
-            yield str(name), normal_path(str(path or "."))
+            # A path in a generated artifact says nothing about the repository's folders.
+            is_generated = mapping_at(body, "spec", "sourceRef").get("kind") == "ExternalArtifact"
+            yield ("", ".") if is_generated else (str(name), normal_path(str(path or ".")))
 
 
 def entry_points(tree: Tree, inputs: Inputs) -> list[Repository]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gitops.cluster.resources import CONFIG_MAPS, SECRETS, Resource
+from gitops.cluster.resources import CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS, Resource
 from gitops.manifest.objects import Body, ObjectId
 from gitops.render.unit import KUSTOMIZE_GROUP, Account, UnitId
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gitops.cluster.client import Client
 
 _VERSIONS = ("v1", "v1beta2")
+_CORE = {resource.kind: resource for resource in (SECRETS, SERVICE_ACCOUNTS)}
 _EVERYTHING = Resource("*/*", "*", "*", namespaced=False)
 
 
@@ -26,7 +27,7 @@ class LiveInputs:
         return self._connect()
 
     def variable_source(self, wanted: ObjectId) -> Body | None:
-        """A ConfigMap, a Secret, or one of Flux's objects."""
+        """A ConfigMap, a Secret, a ServiceAccount, or one of Flux's objects."""
         resource = self._resource(wanted)
         return self.client.get(resource, wanted.namespace, wanted.name) if resource else None
 
@@ -43,7 +44,7 @@ class LiveInputs:
 
     def _resource(self, wanted: ObjectId) -> Resource | None:
         if not wanted.group:
-            return SECRETS if wanted.kind == SECRETS.kind else CONFIG_MAPS
+            return _CORE.get(wanted.kind, CONFIG_MAPS)
         found = (
             self.client.discovery.find(f"{wanted.group}/{version}", wanted.kind) for version in _VERSIONS
         )

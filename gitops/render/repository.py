@@ -20,6 +20,7 @@ from gitops.render import pipeline
 from gitops.render.cache import Cached, Entries, Setting, entries
 from gitops.render.cache import RenderCache as RenderCache
 from gitops.render.catalog import Known
+from gitops.render.generated import Generated
 from gitops.render.identity import BOOTSTRAPPED, Identity
 from gitops.render.ignore import Patterns
 from gitops.render.inputs import Inputs, MissingInputError
@@ -50,7 +51,7 @@ class Repository:
         self._cache = cache or RenderCache()
         self._cache.begin()
         self._supplies = Supplies(inputs)
-        self._sources = Sources(tree, inputs, Identity(tree, inputs), self._supplies)
+        self._sources = Sources(tree, inputs, Identity(tree, inputs), self._supplies, Generated())
         self._tenancy = Tenancy(inputs.authority)
         self._roster = Roster()
         self._first_look: Rendered | None = None

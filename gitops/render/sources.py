@@ -12,6 +12,7 @@ from gitops.manifest.typed import Record, decode
 from gitops.render.catalog import Known
 from gitops.render.fetching.assembled import AssembledTree, Mount
 from gitops.render.fetching.order import KINDS, Artifact, Terms
+from gitops.render.generated import Generated, is_generator, templates_for
 from gitops.render.identity import Identity
 from gitops.render.ignore import IgnoringTree, Patterns
 from gitops.render.inputs import Inputs, MissingInputError
@@ -21,6 +22,8 @@ from gitops.render.unit import Account, Unit, normal_path
 
 MAX_INCLUDES = 100  # for one unit, at all depths
 
+_SECRET_FIELDS = (("secretRef",), ("certSecretRef",), ("verify", "secretRef"))
+
 
 class ForeignSourceError(GitopsError):
     """The unit's files are in another repository, which is not at hand."""
@@ -28,7 +31,7 @@ class ForeignSourceError(GitopsError):
 
 class Source(NamedTuple):
     tree: Tree
-    ignore: str = ""  # the GitRepository's `spec.ignore`
+    ignore: str = ""  # the source's `spec.ignore`
     revision: str = ""  # empty for the revision at hand
 
 
@@ -49,6 +52,7 @@ class Sources(NamedTuple):
     inputs: Inputs
     identity: Identity
     supplies: Supplies
+    generated: Generated
 
     def of(self, unit: Unit, tenant: Account | None) -> Source:
         return self._assemble(unit.source, unit, tenant, included=[])
@@ -58,16 +62,12 @@ class Sources(NamedTuple):
 
     def needs(self, unit: Unit) -> list[ObjectId]:
         """The unit's source, and what that names in turn, as far as it is known yet."""
-        source = unit.source
-        needs = [] if self.knows(source) else [source]
-        if self.inputs.fetcher and needs and self.supplies.holds(source, unit):
-            spec = _spec(self.supplies.look_up(source, unit))
-            secrets = (mapping_at(spec, "secretRef"), mapping_at(spec, "verify", "secretRef"))
-            needs += [_secret_id(source, str(ref.get("name"))) for ref in secrets if ref]
-            includes = spec["include"] if isinstance(spec.get("include"), list) else []
-            named = (source._replace(name=str(mapping_at(one, "repository").get("name"))) for one in includes)
-            needs += [other for other in named if not self.knows(other)]
-        return needs
+        needs = []
+        for source in self._reached_from(unit):
+            needs.append(source)
+            if self.inputs.fetcher and self.supplies.holds(source, unit):
+                needs += self._named_by(source, unit)
+        return [one for one in needs if not self.knows(one)]
 
     def prefetch(self, unit: Unit, tenant: Account | None) -> None:
         """Start on the unit's source. Rendering meets any error again, and reports it."""
@@ -78,12 +78,74 @@ class Sources(NamedTuple):
                 if known and not self.identity.is_own(source, known):
                     fetcher.start(known.manifest, self._terms(known, unit))
 
+    def _reached_from(self, unit: Unit) -> list[ObjectId]:
+        """The unit's source, and those of the generators behind it, unless they are at hand."""
+        reached, pending = [], [unit.source]
+        seen = set(pending)
+        for source in pending:
+            for name in [] if self.knows(source) else self._declared_as(source, unit):
+                reached.append(name)
+                known = self.supplies.look_up(name, unit) if self.supplies.holds(name, unit) else None
+                if known and is_generator(known):
+                    with suppress(GitopsError):
+                        inputs = self.generated.generator(known).sources.values()
+                        pending += [one for one in inputs if one not in seen]
+                        seen.update(inputs)
+        return reached
+
+    def _named_by(self, source: ObjectId, unit: Unit) -> list[ObjectId]:
+        spec = _spec(self.supplies.look_up(source, unit))
+        secrets = [mapping_at(spec, *path) for path in _SECRET_FIELDS]
+        if source.kind == "OCIRepository" and (name := spec.get("serviceAccountName")):
+            if not self.supplies.holds(account := _core_id("ServiceAccount", source, str(name)), unit):
+                return [account]
+            secrets += _pull_secrets(self.supplies.look_up(account, unit))
+        includes = spec["include"] if isinstance(spec.get("include"), list) else []
+        return [
+            *(_core_id("Secret", source, str(ref.get("name"))) for ref in secrets if ref),
+            *(source._replace(name=str(mapping_at(one, "repository").get("name"))) for one in includes),
+        ]
+
+    def _declared_as(self, source: ObjectId, unit: Unit) -> list[ObjectId]:
+        """Its own name, or else those with placeholders that may stand for it: the administrator's first."""
+        if source.kind != "ExternalArtifact" or self.knows(source) or self.supplies.holds(source, unit):
+            return [source]
+        held = [
+            one for one in templates_for(source, self.supplies.templates) if self.supplies.holds(one, unit)
+        ]
+        return sorted(held, key=lambda one: one not in self.supplies.trusted) or [source]
+
     def _assemble(
         self, source: ObjectId, unit: Unit, tenant: Account | None, included: list[ObjectId]
     ) -> Source:
-        known = self._declaration(source, unit, tenant)
+        def assemble(other: ObjectId) -> Source:
+            included.append(other)
+            if len(included) > MAX_INCLUDES:
+                cause = f"its sources have a cycle, or more than the limit of {MAX_INCLUDES} entries"
+                raise GitopsError(cause)
+            return self._assemble(other, unit, tenant, included)
+
+        for name in self._declared_as(source, unit):
+            known = self._declaration(name, unit, tenant)
+            if not known or not is_generator(known) or self.knows(source):
+                return self._laid_out(source, known, unit, tenant, included)
+            with _blamed_on(known):
+                if made := self.generated.make(known, source.name, assemble):
+                    return Source(made.tree, "", made.revision)
+        cause = f"no folder matches the pathPattern that would make the source {source}"
+        raise GitopsError(cause, location=unit.locate("sourceRef"))
+
+    def _laid_out(
+        self,
+        source: ObjectId,
+        known: Known | None,
+        unit: Unit,
+        tenant: Account | None,
+        included: list[ObjectId],
+    ) -> Source:
         tree, revision = self._artifact(source, known, unit)
-        if known is None:
+        # A layer that is copied is served as it is.
+        if known is None or mapping_at(_spec(known), "layerSelector").get("operation") == "copy":
             return Source(tree, "", revision)
         fields = {key: _spec(known).get(key) for key in ("ignore", "include", "sparseCheckout")}
         layout = decode(fields, _Layout, lambda _: known.manifest.origin)
@@ -131,6 +193,9 @@ class Sources(NamedTuple):
             return self._own(source, known, unit)
         location = unit.locate("sourceRef")
         hint = f"name a checkout of it with --local-sources {source}=PATH"
+        if source.kind == "ExternalArtifact":
+            cause = f"no ArtifactGenerator in the repository makes the source {source}"
+            raise ForeignSourceError(cause, location=location, hint=hint)
         if (fetcher := self.inputs.fetcher) is None:
             cause = f"the source {source} is not this repository"
             hint += ", or give --fetch-sources" if source.kind in KINDS else ""
@@ -165,9 +230,16 @@ class Sources(NamedTuple):
 
     def _terms(self, known: Known, unit: Unit) -> Terms:
         def secret(name: str) -> dict[str, bytes]:
-            return self.supplies.secret(_secret_id(known.manifest.id, name), unit, named_by=known.author)
+            return self.supplies.secret(_core_id("Secret", source, name), unit, named_by=known.author)
 
-        return Terms(secret, confined=known.author is not None)
+        def pull_secrets(name: str) -> list[str]:
+            wanted = _core_id("ServiceAccount", source, name)
+            if (account := self.supplies.read(wanted, unit, named_by=known.author)) is None:
+                raise MissingInputError(f"{wanted} does not exist")
+            return [str(ref.get("name")) for ref in _pull_secrets(account)]
+
+        source = known.manifest.id
+        return Terms(secret, known.author is not None, pull_secrets)
 
 
 @contextmanager
@@ -184,5 +256,10 @@ def _spec(known: Known | None) -> Body:
     return mapping_at(known.manifest.body, "spec") if known else {}
 
 
-def _secret_id(source: ObjectId, name: str) -> ObjectId:
-    return ObjectId("", "Secret", source.namespace, name)
+def _pull_secrets(account: Known | None) -> list[Body]:
+    listed = account.manifest.body.get("imagePullSecrets") if account else None
+    return [mapping_at(ref) for ref in listed] if isinstance(listed, list) else []
+
+
+def _core_id(kind: str, source: ObjectId, name: str) -> ObjectId:
+    return ObjectId("", kind, source.namespace, name)

@@ -18,6 +18,7 @@ class Supplies:
 
     def __init__(self, inputs: Inputs) -> None:
         self.trusted: Catalog = {}
+        self.templates: tuple[ObjectId, ...] = ()  # ExternalArtifacts with placeholders in their names
         self._inputs = inputs
         self._of_tenants: Catalog = {}
         # A preview follows the units that are declared for another cluster. They keep to themselves.
@@ -33,6 +34,9 @@ class Supplies:
         return other
 
     def add(self, unit: Unit, catalog: Catalog, tenant: Account | None) -> None:
+        self.templates += tuple(
+            held for held in catalog if held.kind == "ExternalArtifact" and "{" in held.name
+        )
         if unit.spec.kube_config or self._is_abroad(unit):
             self._sent_abroad.add(unit.id)
             self._abroad.update(catalog)

@@ -13,6 +13,7 @@ from gitops.render.spec import SourceRef, Spec
 
 KUSTOMIZE_GROUP = "kustomize.toolkit.fluxcd.io"
 SOURCE_GROUP = "source.toolkit.fluxcd.io"
+GENERATOR_GROUP = "source.extensions.fluxcd.io"
 OWNER_NAME = f"{KUSTOMIZE_GROUP}/name"
 OWNER_NAMESPACE = f"{KUSTOMIZE_GROUP}/namespace"
 

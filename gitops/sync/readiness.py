@@ -11,7 +11,7 @@ from gitops.health.expressions import Expressions
 from gitops.health.status import Health, State, assess, is_ready_on_arrival
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId, split_api_version
-from gitops.render.unit import KUSTOMIZE_GROUP, SOURCE_GROUP, Unit, UnitId
+from gitops.render.unit import GENERATOR_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP, Unit, UnitId
 from gitops.sync.live import WORTH_A_LIST
 from gitops.sync.planning.step import Plan
 from gitops.sync.report import WRITES, Action, Outcome
@@ -30,6 +30,12 @@ _UNIT_HEALTH = {
     Outcome.UNHEALTHY: State.FAILED,
 }
 _UNSEEN = Health(State.IN_PROGRESS, "not looked at")
+_READ_BY_US = (
+    (SOURCE_GROUP, "GitRepository"),
+    (SOURCE_GROUP, "OCIRepository"),
+    (SOURCE_GROUP, "ExternalArtifact"),
+    (GENERATOR_GROUP, "ArtifactGenerator"),
+)
 
 Rules = dict[tuple[str, str], Expressions]  # by API group and kind; an empty kind covers the group
 
@@ -58,7 +64,7 @@ class _Check:
     @property
     def is_read_by_us(self) -> bool:
         """Nothing reconciles it once Flux has gone: we fetch it ourselves."""
-        return self._is_our_instruction(SOURCE_GROUP, "GitRepository")
+        return any(self._is_our_instruction(*kind) for kind in _READ_BY_US)
 
     def _is_our_instruction(self, group: str, kind: str) -> bool:
         return self.id[:2] == (group, kind) and self.plan.rendered.unit.spec.kube_config is None

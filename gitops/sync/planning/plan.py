@@ -10,7 +10,7 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, Manifest, ObjectId
 from gitops.policy.standard import Standard
 from gitops.render.pipeline import Rendered
-from gitops.render.unit import SOURCE_GROUP, is_unit
+from gitops.render.unit import GENERATOR_GROUP, SOURCE_GROUP, is_unit
 from gitops.sync.directives import Directives
 from gitops.sync.planning.claims import Claims
 from gitops.sync.planning.forecast import Forecast
@@ -113,14 +113,15 @@ class Planner:
         written = manifest.id
         lack = kind_id(written.group, written.kind)
         kind = f"{written.kind} in {manifest.body['apiVersion']}"
-        if self._forecast and written.group != SOURCE_GROUP and self._forecast.may_come(lack, plan):
+        is_source = written.group in (SOURCE_GROUP, GENERATOR_GROUP)
+        if self._forecast and not is_source and self._forecast.may_come(lack, plan):
             note = f"not validated, as the cluster does not serve {kind} yet"
             unit = plan.secrets.clean(str(plan.rendered.unit.id))
             pair = Pair(written, unit, None, manifest.body, Veil(plan.secrets), note)
             plan.changes.append(Change(written, Action.CREATED, note, pair=pair))
             return
         plan.lacks.add(lack)
-        if written.group == SOURCE_GROUP:
+        if is_source:
             plan.changes.append(Change(written, Action.SKIPPED, "the cluster does not serve Flux's sources"))
         elif self._sandbox:
             plan.changes.append(Change(written, Action.UNCHECKED, f"the sandbox does not serve {kind}"))
