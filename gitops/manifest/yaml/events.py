@@ -8,14 +8,15 @@ from typing import Any
 from yaml import ScalarEvent
 from yaml.cyaml import CParser  # type: ignore[attr-defined]
 
-_LAST_COLON = re.compile(r""":(?<![\s"'\[\]{},]:)(?=[,\]}])""")
+_LAST_COLON = re.compile(r":(?=[,\]}])")
 
 
 def event_source(text: str) -> Callable[[], Any]:
     """What gives the next event each time that it is called, and None after the last.
 
     In brackets libyaml refuses a plain scalar that ends in a colon, as in `[a:, b:]`, where kustomize reads
-    `a:`. So a word is put after such a colon for the parser, and taken out of what it reads.
+    `a:`. So a word is put after such a colon for the parser, and taken out of what it reads. After a
+    quoted key the word is a value by itself, and so becomes the empty one that was there.
     """
     word = os.urandom(8).hex()
     padded, found = _LAST_COLON.subn(f":{word}", text)

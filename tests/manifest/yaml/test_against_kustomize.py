@@ -227,7 +227,7 @@ def test_what_is_written_reads_back_in_both_dialects(seed):
 @pytest.mark.parametrize(
     "text",
     [
-        "a: [b:, c d:, 1:, e::]\nf: {g:, h: i:}\n",
+        "a: [b:, c d:, 1:, e::, j :, it's':]\nf: {g:, h: i:}\n",
         """a: ["b:,", 'c:]', {"d":}]\ne: f:,g # h:,\ni: |\n  j:}\n""",
         "  annotations:\n    a: .inf\n    b: -.Inf\n    c: .NaN\n",
     ],
