@@ -1,0 +1,1 @@
+"""Exporting objects as a Helm chart. `docs/chart.md` describes it."""

@@ -1,0 +1,83 @@
+"""`gitops chart`: export objects as a Helm chart."""
+
+import gc
+import os
+
+import click
+
+from gitops.chart.choices import Choices, Selection
+from gitops.chart.export import export
+from gitops.chart.output import ChartFolder
+from gitops.chart.source import read_sources
+
+_ROOT_ONLY = "LoadRestrictionsRootOnly"
+_SELECTION = "VALUE=KIND/NAME"
+
+
+@click.command("chart")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.argument("out_dir")
+@click.option("--name", help="The chart's name.  [default: that of OUT_DIR]")
+@click.option("--version", default="0.1.0", show_default=True, help="The chart's version.")
+@click.option("--app-version", help="The version of what the chart installs.")
+@click.option(
+    "--config-values",
+    type=click.Choice(["nested", "string"]),
+    default="nested",
+    show_default=True,
+    help="What YAML, JSON and properties files in a ConfigMap become.",
+)
+@click.option(
+    "--crds",
+    type=click.Choice(["crds", "templates"]),
+    default="crds",
+    show_default=True,
+    help="The folder for CRDs. Helm installs those in crds first, and upgrades those in templates.",
+)
+@click.option("--key", "keys", metavar=_SELECTION, multiple=True, help="Put these objects' values there.")
+@click.option("--optional", metavar=_SELECTION, multiple=True, help="Install these only while VALUE is true.")
+@click.option(
+    "--off", metavar="VALUE", multiple=True, help="Make the VALUE of an --optional default to false."
+)
+@click.option(
+    "--load-restrictor",
+    type=click.Choice([_ROOT_ONLY, "LoadRestrictionsNone"]),
+    default=_ROOT_ONLY,
+    help="As for `gitops kustomize`.",
+)
+def command(
+    sources: tuple[str, ...],
+    out_dir: str,
+    name: str | None,
+    version: str,
+    app_version: str | None,
+    config_values: str,
+    crds: str,
+    keys: tuple[str, ...],
+    optional: tuple[str, ...],
+    off: tuple[str, ...],
+    load_restrictor: str,
+) -> None:
+    """Export a kustomization, a folder, files or stdin (-) as a Helm chart in OUT_DIR."""
+    gc.disable()  # as in a build, nearly all that is made lives to the end
+    choices = Choices(
+        name=name or "-".join(os.path.basename(os.path.abspath(out_dir)).split()),
+        version=version,
+        app_version=app_version,
+        nests_config=config_values == "nested",
+        templates_crds=crds == "templates",
+        keys=tuple(map(Selection.parse, keys)),
+        switches=tuple(map(Selection.parse, optional)),
+        off=off,
+    )
+    folder = ChartFolder(out_dir)
+    manifests = read_sources(sources, out_dir=out_dir, restrict_loads=load_restrictor == _ROOT_ONLY)
+    chart = export(manifests, choices, dependencies=folder.dependencies())
+    kept = folder.write(chart.files)
+
+    lines = [f"exported {len(manifests)} object{'s' * (len(manifests) != 1)} to {out_dir}"]
+    lines += [f"left {file} as it is: it was written or edited by someone else" for file in kept]
+    lines += [f"warning: {warning}" for warning in chart.warnings]
+    if chart.required:
+        lines += ["secret values that an installer must set:", *(f"  {value}" for value in chart.required)]
+    click.echo("\n".join(lines), err=True)
