@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import signal
 import subprocess
 import sys
 from functools import cache
@@ -17,6 +18,7 @@ from tests.support.git_repo import GitRepo
 pytest_plugins = ["tests.support.registry", "tests.support.running"]
 
 COMMAND_TIMEOUT = 180
+PROGRAMS_THAT_WE_CALL = ("sops", "helm")
 
 
 def run(command, *, env=None, **options):
@@ -31,7 +33,13 @@ def isolated_environment(tmp_path_factory):
     """Keep tests away from the developer's cache, clusters and Git settings. Installed tools are shared."""
     own_cache = tmp_path_factory.mktemp("cache")
     (own_cache / "tools").symlink_to(cache_dir("tools"))
+    programs = tmp_path_factory.mktemp("programs")
+    for name in PROGRAMS_THAT_WE_CALL:
+        (programs / name).symlink_to(find_tool(name))
+    # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(programs), prepend=os.pathsep)
         for name in [name for name in os.environ if name.startswith(("GIT_", "KUBERNETES_"))]:
             patch.delenv(name)
         patch.setenv("GITOPS_CACHE_DIR", str(own_cache))

@@ -135,4 +135,4 @@ def _differ_in_the_open(before: Any, after: Any) -> bool:
 
 def _shown_id(pair: Pair) -> ObjectId:
     clean = pair.veil.secrets.clean
-    return pair.id._replace(namespace=shown(clean(pair.id.namespace)), name=shown(clean(pair.id.name)))
+    return ObjectId(*(shown(clean(part)) for part in pair.id))

@@ -84,7 +84,7 @@ class UnitReport:
         self.warnings = list(map(clean, self.warnings))
         self.changes = [
             change._replace(
-                id=change.id._replace(namespace=clean(change.id.namespace), name=clean(change.id.name)),
+                id=ObjectId(*map(clean, change.id)),
                 reason=clean(change.reason),
             )
             for change in self.changes

@@ -21,8 +21,6 @@ class Running:
                 env={**os.environ, "no_proxy": "127.0.0.1"},
                 stdout=subprocess.PIPE,
                 stderr=stderr,
-                # A shell's background job ignores Ctrl-C, and its children would too.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
     def entries(self):

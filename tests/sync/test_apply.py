@@ -239,3 +239,17 @@ def test_lists_go_by_namespace_where_a_wider_one_is_forbidden(
     assert sync(root(*(config_map("a", name) for name in names)), using=tenant).summary() == "2 created"
     assert sync(using=tenant).summary() == "2 unchanged"
     assert proxy.paths("PATCH") == []
+
+
+def test_an_instance_that_takes_our_object_is_named(sync, client, namespace):
+    sync(root(config_map("a", namespace)))
+    sync(using=Reconciler(client, Instance(namespace, "other")))
+    assert f"the instance {namespace}/other applies" in sync().units[0].warnings[0]
+
+
+def test_a_secret_in_a_kind_shows_in_no_report(sync, namespace):
+    variables = {"substituteFrom": [{"kind": "Secret", "name": "v"}]}
+    files = root(secret("v", namespace, kind=CANARY), unit("a", namespace=namespace, postBuild=variables))
+    report = sync(files | {"a/odd.yaml": resource("v1", "${kind}", "odd", namespace)})
+    assert not report.ok
+    assert CANARY not in f"{report.units[1].changes} {list(map(str, report.errors))}"

@@ -60,7 +60,7 @@ class Applier:
 
     def _without_false_drift(self, plan: Plan, pending: list[Pending]) -> list[Pending]:
         """A controller's own fields change an object's fingerprint too. Those cost no write."""
-        suspects = [one for one in pending if one.drift and one.live]
+        suspects = [one for one in pending if one.drift]
         listed = drift.read_ahead((one.step for one in suspects), plan)
 
         def examine(one: Pending) -> drift.Comparison:
@@ -71,6 +71,8 @@ class Applier:
             if isinstance(found, GitopsError):
                 continue  # The apply meets the same error, and may know a way out.
             if found.differs or found.live is None:
+                if rival := drift.rival_instance(found):
+                    plan.warnings.add(f"the instance {rival} applies {one.step.id} too; give it to only one")
                 one.fields, one.rehearsed = drift.changed_fields(found.pair(one.step, plan)), True
                 continue
             innocent.add(one.step.id)

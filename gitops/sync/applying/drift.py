@@ -78,6 +78,15 @@ def reason_to_leave(step: Step, live: Metadata | None) -> str | None:
     return "it is applied only when absent" if live and step.directives.only_if_absent else None
 
 
+def rival_instance(found: Comparison) -> str | None:
+    """The other instance whose labels the live object has."""
+    theirs, ours = (
+        [mapping_at(body, "metadata", "labels").get(name) for name in (INSTANCE_NAMESPACE, INSTANCE_NAME)]
+        for body in (found.live, found.predicted)
+    )
+    return "/".join(map(str, theirs)) if all(theirs) and theirs != ours else None
+
+
 def changed_fields(pair: Pair) -> str:
     paths = [change.path for found in differences([pair]) for change in found.changes]
     return ", ".join(paths[:MAX_FIELDS_NAMED]) + (", ..." if len(paths) > MAX_FIELDS_NAMED else "")
