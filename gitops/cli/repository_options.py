@@ -36,7 +36,7 @@ _SOURCE_OPTIONS = (
     click.option(
         "--fetch-sources",
         is_flag=True,
-        help="Fetch the other Git repositories that units name. A sync to a real cluster always does.",
+        help="Fetch the Git and OCI sources that units name. A sync to a real cluster always does.",
     ),
 )
 _PREVIEW_OPTIONS = (

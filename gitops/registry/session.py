@@ -11,7 +11,7 @@ from urllib3.util import Url
 from gitops.manifest.errors import GitopsError
 from gitops.registry.connections import basic, is_loopback, same_origin, web_url
 from gitops.registry.documents import Grant, parse
-from gitops.registry.errors import RefusedError
+from gitops.registry.errors import RefusedError, UnavailableError
 from gitops.registry.keychain import Keychain, Login
 from gitops.registry.once import Once
 from gitops.registry.reference import DOCKER_HUB
@@ -43,8 +43,9 @@ class Session:
         self.base = web_url(f"https://{'registry-1.docker.io' if registry == DOCKER_HUB else registry}/v2/")
         try:
             answer = transport.send(Call("GET", self.base))
-        except NoTlsError:
-            if not (insecure or is_loopback(self.base)):
+        except UnavailableError as error:
+            # A firewall or a proxy may hide that the port for HTTPS is closed.
+            if not (insecure or (isinstance(error, NoTlsError) and is_loopback(self.base))):
                 raise
             self.base = self.base._replace(scheme="http")
             answer = transport.send(Call("GET", self.base))

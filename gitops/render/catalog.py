@@ -21,6 +21,7 @@ class Known(NamedTuple):
     secrets: Redactor = Redactor(())  # of the unit that rendered it
     masked: bool = False  # It holds stand-ins.
     author: Account | None = None  # the tenant that wrote it
+    rival: ObjectId | None = None  # another generator of the same artifact
 
 
 Catalog = dict[ObjectId, Known]
@@ -33,12 +34,23 @@ def catalog_of(
     secrets: Redactor,
 ) -> Catalog:
     inputs = ((manifest.id, manifest) for manifest in objects if manifest.body["kind"] in _KINDS)
-    return {
-        held: Known(manifest, manifest in decrypted or manifest in masked, secrets, manifest in masked)
-        for object_id, manifest in inputs
-        if object_id.group == _KINDS[object_id.kind]
-        for held in (_made_by(manifest) if object_id.group == GENERATOR_GROUP else [object_id])
-    }
+    catalog: Catalog = {}
+    for object_id, manifest in inputs:
+        if object_id.group == _KINDS[object_id.kind]:
+            known = Known(manifest, manifest in decrypted or manifest in masked, secrets, manifest in masked)
+            names = _made_by(manifest) if object_id.group == GENERATOR_GROUP else [object_id]
+            extend(catalog, dict.fromkeys(names, known))
+    return catalog
+
+
+def extend(catalog: Catalog, additions: Catalog) -> None:
+    """A later object replaces an earlier one, but two generators cannot settle a name that way."""
+    for held, known in additions.items():
+        earlier = catalog.get(held) if held.kind == "ExternalArtifact" else None
+        if earlier and earlier.manifest.id.kind == known.manifest.id.kind:
+            rival = earlier.rival if earlier.manifest.id == known.manifest.id else earlier.manifest.id
+            known = known._replace(rival=rival or known.rival)
+        catalog[held] = known
 
 
 def _made_by(generator: Manifest) -> list[ObjectId]:

@@ -45,6 +45,8 @@ class Generated:
                 self._views[tree, ignore] = IgnoringTree(tree, patterns)
             return Artifact(self._views[tree, ignore], revision)
 
+        if known.rival:
+            raise GitopsError(f"{known.rival} makes an artifact named {name} too")
         return self.generator(known).make(name, open_source)
 
 

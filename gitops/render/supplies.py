@@ -6,7 +6,7 @@ import copy
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Manifest, ObjectId, mapping_at
 from gitops.manifest.yaml import source_text
-from gitops.render.catalog import Catalog, Known
+from gitops.render.catalog import Catalog, Known, extend
 from gitops.render.inputs import Inputs, MissingInputError
 from gitops.render.unit import SOURCE_GROUP, Account, Unit, UnitId
 
@@ -41,7 +41,7 @@ class Supplies:
             self._sent_abroad.add(unit.id)
             self._abroad.update(catalog)
         elif tenant is None:
-            self.trusted.update(catalog)
+            extend(self.trusted, catalog)
         else:
             for held, known in catalog.items():
                 self._live.pop(held, None)

@@ -193,3 +193,16 @@ def test_through_a_proxy(make_registry, monkeypatch):
         assert client.digest(Reference.parse("registry.test/app:1")) == digest
         client.close()
     assert tunnels == ["registry.test:443"]
+
+
+def test_plain_http_is_for_loopback_and_insecure_registries(make_registry, monkeypatch):
+    """The registry plays the proxy too, so that a host which is not loopback can be named."""
+    proxy = make_registry(tls=False)
+    digest, wanted = "sha256:" + "a" * 64, Reference.parse("registry.test/app:1")
+    proxy.intercept = answering("", (200, {"Docker-Content-Digest": digest}), forever=True)
+    for name, value in {"https_proxy": proxy.url, "http_proxy": proxy.url, "no_proxy": "localhost"}.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(UnavailableError):
+        Client(Keychain()).digest(wanted)
+    assert not proxy.requests
+    assert Client(Keychain(), insecure=["registry.test"]).digest(wanted) == digest

@@ -93,6 +93,7 @@ def test_a_path_pattern_and_a_generator_that_a_later_unit_brings(build):
         ("", "no ArtifactGenerator in the repository makes"),
         (generator(NS, {"apps": {"@repo/gone/**": "@artifact/"}}), "no file matches"),
         (generator(NS, {"apps": {"@other/**": "@artifact/"}}), "no alias 'other'"),
+        ("".join(generator(NS, {"apps": COPIES}, name=name) for name in "ab"), "named apps too"),
         (generator(NS, {"apps": {"apps": "@artifact/"}}), "spec.artifacts[0].copy[0].from"),
         (
             generator(
@@ -101,7 +102,7 @@ def test_a_path_pattern_and_a_generator_that_a_later_unit_brings(build):
             "cycle",
         ),
     ],
-    ids=["absent", "empty", "alias", "shape", "cycle"],
+    ids=["absent", "empty", "alias", "twice", "shape", "cycle"],
 )
 def test_a_bad_generator_fails_its_unit(build, declared, message):
     done = build({"clusters/staging/all.yaml": unit_from("ExternalArtifact", "apps", NS) + declared})
