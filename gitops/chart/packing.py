@@ -41,6 +41,17 @@ def as_subchart(definitions: dict[str, bytes]) -> dict[str, bytes]:
     return {f"charts/{CRD_CHART['name']}/{name}": content for name, content in files.items()}
 
 
+def dependency_advice(files: dict[str, bytes], dependencies: list[str]) -> list[str]:
+    """What a user's own Chart.yaml, which lists `dependencies`, must change to fit `files`."""
+    name, version = CRD_CHART.values()
+    is_needed = f"charts/{name}/Chart.yaml" in files
+    if is_needed == (name in dependencies):
+        return []
+    if is_needed:
+        return [f"add {{name: {name}, version: {version}}} to the dependencies in Chart.yaml"]
+    return [f"remove {name} from the dependencies in Chart.yaml, unless that subchart is yours"]
+
+
 def check_sizes(files: dict[str, bytes]) -> None:
     for name, content in files.items():
         if len(content) > MAX_CHART_FILE_BYTES:

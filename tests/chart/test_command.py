@@ -4,16 +4,12 @@ import json
 
 import pytest
 
-from tests.support.charts import helm, render
+from tests.support.charts import contents, helm, render
 from tests.support.files import write_tree
 
 
 def config_map(name):
     return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  a.yaml: 'b: 1'\n"
-
-
-def contents(folder):
-    return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 @pytest.fixture
@@ -59,6 +55,14 @@ def test_our_stale_files_go_and_those_of_others_stay(chart, out):
     assert not (out / "files/configmap-b").exists()
     assert {name: (out / name).read_text() for name in theirs} == theirs
     helm("lint", "--strict", out)
+
+
+def test_subcharts_of_the_user_may_have_values(chart, out):
+    about = "apiVersion: v2\nname: {}\nversion: 1.0.0\n"
+    listed = "dependencies: [{name: db, version: 1.0.0}]\n"
+    write_tree(out, {"Chart.yaml": about.format("my") + listed, "charts/db/Chart.yaml": about.format("db")})
+    assert "warning" not in chart("a").stderr
+    assert [key.name for key in render(out, "--set=db.size=1")] == ["a"]
 
 
 def test_an_edited_file_is_not_removed(chart, out):

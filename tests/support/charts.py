@@ -29,6 +29,10 @@ def helm(*args, check=True):
     return result
 
 
+def contents(folder):
+    return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
 def by_id(text):
     return {identify(document.value): document.value for document in read_documents(text, "objects")}
 

@@ -1,7 +1,6 @@
 """The outline of a YAML file."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from gitops.chart.config.outline import Entry, Section, UnfitError, carried
@@ -66,9 +65,8 @@ class _Cutter:
         empty = " {}" if node.is_mapping else " []"
         lead = " " if in_flow else self._break + " " * column + ("" if node.is_mapping else "- ")
         section = Section([], text[start:position], "", lead, empty, "," if in_flow else "", node.is_mapping)
-        items: Iterable[tuple[Node | None, Node]]
-        items = node.pairs() if node.is_mapping else ((None, item) for item in node.children)
-        for index, (key, value) in enumerate(items):
+        for index, value in enumerate(node.children[1::2] if node.is_mapping else node.children):
+            key = node.children[2 * index] if node.is_mapping else None
             if in_flow and index:
                 comma = self._past(_COMMA, position)
                 section.entries[-1].tail, position = text[position : comma - 1], comma

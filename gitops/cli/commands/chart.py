@@ -8,6 +8,7 @@ import click
 from gitops.chart.choices import Choices, Selection
 from gitops.chart.export import export
 from gitops.chart.output import ChartFolder
+from gitops.chart.packing import dependency_advice
 from gitops.chart.source import read_sources
 
 _ROOT_ONLY = "LoadRestrictionsRootOnly"
@@ -72,12 +73,14 @@ def command(
     )
     folder = ChartFolder(out_dir)
     manifests = read_sources(sources, out_dir=out_dir, restrict_loads=load_restrictor == _ROOT_ONLY)
-    chart = export(manifests, choices, dependencies=folder.dependencies())
+    dependencies = folder.dependencies()
+    chart = export(manifests, choices, dependencies=dependencies)
     kept = folder.write(chart.files)
 
     lines = [f"exported {len(manifests)} object{'s' * (len(manifests) != 1)} to {out_dir}"]
     lines += [f"left {file} as it is: it was written or edited by someone else" for file in kept]
-    lines += [f"warning: {warning}" for warning in chart.warnings]
+    advice = dependency_advice(chart.files, dependencies) if "Chart.yaml" in kept else []
+    lines += [f"warning: {warning}" for warning in chart.warnings + advice]
     if chart.required:
         lines += ["secret values that an installer must set:", *(f"  {value}" for value in chart.required)]
     click.echo("\n".join(lines), err=True)
