@@ -21,11 +21,11 @@ def export(folder: Path) -> list[Row]:
 
 
 SCENARIOS: dict[str, Callable[[Inputs], list[Row]]] = {
-    "podinfo": lambda inputs: export(inputs.repository("podinfo/deploy/overlays/production")),
-    "argo-cd": lambda inputs: export(inputs.repository("argo-cd/manifests/ha/cluster-install")),
-    "kserve": lambda inputs: export(inputs.repository("kubeflow/applications/kserve/kserve")),
-    "fleet-200": lambda inputs: export(inputs.fleet(200)),
-    "fleet-800": lambda inputs: export(inputs.fleet(800)),
+    "chart-podinfo": lambda inputs: export(inputs.repository("podinfo/deploy/overlays/production")),
+    "chart-argo-cd": lambda inputs: export(inputs.repository("argo-cd/manifests/ha/cluster-install")),
+    "chart-kserve": lambda inputs: export(inputs.repository("kubeflow/applications/kserve/kserve")),
+    "chart-fleet-200": lambda inputs: export(inputs.fleet(200)),
+    "chart-fleet-800": lambda inputs: export(inputs.fleet(800)),
 }
 
 
