@@ -1,0 +1,1 @@
+"""Charts, where they come from, and the `helm` program that turns them into objects."""

@@ -1,0 +1,139 @@
+"""Finding the fields of a chart's output that chance or a secret decides, by comparing two renders."""
+
+import base64
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from gitops.manifest.objects import Body, mapping_at
+from gitops.manifest.redaction import DISTINCTIVE_LENGTH, REDACTED, Redactor
+
+GENERATED = "**GENERATED**"
+
+_ABSENT: Any = object()
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{8,}={0,2}")
+_DIGEST = re.compile(r"(?<!@sha256:)\b[0-9a-f]{40,128}\b")
+
+# Takes a scalar, its counterpart in the other render, and its key. Returns what takes its place.
+_Rule = Callable[[Any, Any, str], Any]
+
+
+def without_chance(bodies: list[Body], again: list[Body]) -> list[Body]:
+    """`bodies` with `GENERATED` wherever a second render of the same input differs."""
+
+    def rule(value: Any, other: Any, key: str) -> Any:
+        if value == other or other is _ABSENT:
+            return value
+        if not isinstance(value, str) or not isinstance(other, str) or "-----BEGIN " in value:
+            return GENERATED
+        separator = "-" if key == "name" else "\n"
+        parts, others = value.split(separator), other.split(separator)
+        if len(parts) != len(others):
+            return GENERATED
+        return separator.join(part if part == twin else GENERATED for part, twin in zip(parts, others, strict=True))
+
+    return _rewritten(bodies, again, rule)
+
+
+def without_secrets(
+    bodies: list[Body], decoyed: list[Body], *, secrets: Iterable[str], decoys: Iterable[str], stand_in: str
+) -> tuple[list[Body], set[str]]:
+    """`bodies` with `stand_in` wherever a render with decoys for the secrets differs; and what stood there.
+
+    Where that render has no counterpart, whatever holds a secret or looks like a digest goes.
+    """
+    secrets = {form for secret in secrets for form in (secret, _decoded(secret)) if form}
+    known, fake = Redactor(secrets), Redactor(decoys)
+    distinctive = Redactor(secret for secret in secrets if len(secret) >= DISTINCTIVE_LENGTH)
+    hidden: set[str] = set()
+
+    def hide(text: str) -> str:
+        hidden.add(text.strip())
+        return text[: len(text) - len(text.lstrip())] + stand_in
+
+    def hide_spans(text: str, found: Redactor) -> str:
+        hidden.update(found.found_in(text))
+        return found.clean(text).replace(REDACTED, stand_in) if found.finds(text) else text
+
+    def blindly(text: str) -> str:
+        text = _BASE64.sub(lambda run: hide(run[0]) if known.finds(_decoded(run[0])) else run[0], text)
+        return hide_spans(_DIGEST.sub(lambda run: hide(run[0]), text), known)
+
+    def line_by_line(line: str, twin: str) -> str:
+        if line == twin:
+            return hide_spans(line, distinctive)
+        return hide_spans(line, known) if known.clean(line) == fake.clean(twin) else hide(line)
+
+    def rule(value: Any, other: Any, _: str) -> Any:
+        if value is None or isinstance(value, bool) or (value == other and not isinstance(value, str)):
+            return value
+        lines, twins = str(value).split("\n"), str(other).split("\n")
+        if other is _ABSENT:
+            text = blindly(str(value))
+        elif len(lines) == len(twins):
+            text = "\n".join(map(line_by_line, lines, twins))
+        else:
+            text = hide(str(value))
+        return value if text == str(value) else text
+
+    return _rewritten(bodies, decoyed, rule), hidden
+
+
+def _rewritten(bodies: list[Body], others: list[Body], rule: _Rule) -> list[Body]:
+    twins = dict(_numbered(others))
+    if Counter(body["kind"] for body in bodies) != Counter(body["kind"] for body in others):
+        twins = {}
+    named = {(body["kind"], str(body["metadata"]["name"])): body for body in others}
+    result = []
+    for number, body in _numbered(bodies):
+        twin = named.get((body["kind"], str(body["metadata"]["name"]))) if not twins else twins[number]
+        if body["kind"] == "Secret" and mapping_at(body, "data"):
+            result.append(_rewritten_secret(body, twin or {}, rule))
+        else:
+            result.append(_walk(body, twin or _ABSENT, rule, ""))
+    return result
+
+
+def _rewritten_secret(body: Body, twin: Body, rule: _Rule) -> Body:
+    """Its data is compared as text, and stays base64."""
+    data, others = {}, mapping_at(twin, "data")
+    for key, value in body["data"].items():
+        text, other = (_decoded(str(side)) or side for side in (value, others.get(key, _ABSENT)))
+        changed = _walk(text, other, rule, "")
+        data[key] = value if changed == text else base64.b64encode(str(changed).encode()).decode()
+    rest: Body = _walk(body | {"data": {}}, twin or _ABSENT, rule, "")
+    return rest | {"data": data}
+
+
+def _numbered(bodies: list[Body]) -> Iterator[tuple[tuple[str, int], Body]]:
+    """A name may itself differ, so objects are paired by their place among those of their kind."""
+    counts: Counter[str] = Counter()
+    for body in bodies:
+        counts[body["kind"]] += 1
+        yield (body["kind"], counts[body["kind"]]), body
+
+
+def _walk(value: Any, other: Any, rule: _Rule, key: str) -> Any:
+    if isinstance(value, dict):
+        twins = mapping_at(other)
+        own, theirs = [name for name in value if name not in twins], [name for name in twins if name not in value]
+        renamed = dict(zip(own, theirs, strict=True)) if len(own) == len(theirs) else {}
+        return {
+            name if name in twins else rule(name, renamed.get(name, _ABSENT), ""): _walk(
+                item, twins.get(renamed.get(name, name), _ABSENT), rule, name
+            )
+            for name, item in value.items()
+        }
+    if isinstance(value, list):
+        items = other if isinstance(other, list) and len(other) == len(value) else [_ABSENT] * len(value)
+        return [_walk(item, twin, rule, key) for item, twin in zip(value, items, strict=True)]
+    return rule(value, other, key)
+
+
+def _decoded(text: str) -> str:
+    """Empty unless `text` is text in base64."""
+    with suppress(ValueError):
+        return base64.b64decode("".join(text.split()), validate=True).decode()
+    return ""

@@ -1,0 +1,37 @@
+"""Stand-ins for secret values that keep their shape, so that a chart treats them alike."""
+
+import random
+import re
+import string
+from typing import Any
+
+_ALPHABETS = (string.digits[1:], string.ascii_uppercase, string.ascii_lowercase)
+
+
+class Decoys:
+    """`made` maps each secret that was replaced to its decoy, both as text."""
+
+    def __init__(self) -> None:
+        self.made: dict[str, str] = {}
+
+    def __call__(self, value: Any) -> Any:
+        """A flag stays, since what it decides is the shape of the output."""
+        if value is None or isinstance(value, bool) or not str(value).strip():
+            return value
+        text = str(value)
+        if text not in self.made:
+            decoy = re.sub(r"[^\W_]", _other_character, text)
+            self.made[text] = decoy if decoy != text else "x" * len(text)
+        return self.made[text] if isinstance(value, str) else _as_number(self.made[text])
+
+
+def _other_character(found: re.Match[str]) -> str:
+    digits, upper, lower = _ALPHABETS
+    alphabet = digits if found[0].isdigit() else upper if found[0].isupper() else lower
+    return random.choice(alphabet.replace(found[0], ""))
+
+
+def _as_number(text: str) -> Any:
+    if re.fullmatch(r"-?\d+", text):
+        return int(text)
+    return float(text) if re.fullmatch(r"-?\d+\.\d+", text) else text

@@ -1,0 +1,100 @@
+"""Charts from HTTP repositories and from OCI registries. Each question is asked once."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote, urljoin, urlsplit
+
+from gitops.helm import index
+from gitops.helm.chart import Chart
+from gitops.helm.store import Store
+from gitops.manifest.errors import GitopsError
+from gitops.registry.once import Once
+
+if TYPE_CHECKING:
+    from gitops.helm.registries import Registries
+
+TIMEOUT_SECONDS = 60.0
+
+
+class Access(NamedTuple):
+    """The data of a source's `secretRef` and `certSecretRef`, under Flux's keys."""
+
+    secrets: tuple[tuple[str, bytes], ...] = ()
+    insecure: bool = False
+    pass_credentials: bool = False  # to a chart's URL on another host
+
+    @property
+    def data(self) -> Mapping[str, bytes]:
+        return dict(self.secrets)
+
+    @property
+    def authority(self) -> str:
+        return self.data.get("ca.crt", self.data.get("caFile", b"")).decode(errors="replace")
+
+    @property
+    def identity(self) -> tuple[bytes, bytes] | None:
+        data = self.data
+        certificate, key = data.get("tls.crt", data.get("certFile")), data.get("tls.key", data.get("keyFile"))
+        return (certificate, key) if certificate and key else None
+
+
+class Repositories:
+    """Safe to share among threads, which then share errors too: copy one before you change it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._indexes: Once[bytes] = Once()
+        self._listings: Once[dict[str, index.Listing]] = Once()
+        self._charts: Once[Chart] = Once()
+        self._registries: Once[Registries] = Once()
+
+    @property
+    def registries(self) -> "Registries":
+        from gitops.helm.registries import Registries
+
+        return self._registries.get(None, lambda: Registries(self._store))
+
+    def pull(self, url: str, name: str, version: str, access: Access) -> Chart:
+        """`version` may be a range."""
+        if url.startswith("oci://"):
+            return self.registries.pull(f"{url.rstrip('/')}/{name}", version, access)
+        if not url.lower().startswith(("http://", "https://")):
+            raise GitopsError("a chart repository's URL must start with https://, http:// or oci://")
+        try:
+            return self._from_index(url, name, version, access)
+        except ValueError:
+            raise GitopsError("the repository's URL, or a chart's in its index, is malformed") from None
+
+    def _from_index(self, url: str, name: str, version: str, access: Access) -> Chart:
+        home = urlsplit(url)
+        index_url = home._replace(path=f"{home.path.rstrip('/')}/index.yaml").geturl()
+        content = self._indexes.get((index_url, access), lambda: _download(index_url, access))
+        listings = self._listings.get((index_url, access, name), lambda: index.listings(content, name))
+        listing = listings[index.choose(listings, version, name)]
+        target = urlsplit(urljoin(index_url, listing.url))
+        if not urlsplit(listing.url).scheme:
+            target = target._replace(query=target.query or home.query)
+        if target[:2] != home[:2] and not access.pass_credentials:
+            access = access._replace(secrets=tuple(one for one in access.secrets if one[0] not in _LOGIN))
+        if target.scheme == "oci":
+            return self.registries.pull_listed(target.geturl(), access)
+        return self._charts.get(
+            (listing.digest, target),
+            lambda: self._store.chart(listing.digest, lambda: _download(target.geturl(), access)),
+        )
+
+
+_LOGIN = ("username", "password")
+
+
+def _download(url: str, access: Access) -> bytes:
+    from gitops.source.download import download
+
+    if all(key in access.data for key in _LOGIN):
+        parts, login = urlsplit(url), ":".join(quote(access.data[key], safe="") for key in _LOGIN)
+        url = parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
+    if not access.authority and not access.identity:
+        return download(url, timeout=TIMEOUT_SECONDS)
+    from gitops.registry.tls import client_context
+
+    return download(url, timeout=TIMEOUT_SECONDS, tls=client_context(access.authority, access.identity))

@@ -1,0 +1,57 @@
+"""All that one release is rendered from."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import msgspec
+
+from gitops.helm.decoys import Decoys
+from gitops.helm.values import write_values
+from gitops.manifest.objects import Manifest
+from gitops.manifest.redaction import MASK, Redactor
+from gitops.render.releases.charts import ChartOrder, Charts
+from gitops.render.releases.spec import ReleaseSpec, spec_of
+from gitops.render.releases.surroundings import Surroundings, placed_id
+from gitops.render.releases.values import Values
+from gitops.render.unit import Unit, UnitId
+
+
+class Recipe(NamedTuple):
+    """`decoyed` is `values` with the `decoys` in place of their keys, which are the secrets in them."""
+
+    release: UnitId
+    spec: ReleaseSpec
+    chart: ChartOrder
+    flags: list[str]
+    values: bytes
+    decoyed: bytes
+    decoys: dict[str, str]
+    is_public: bool  # Nothing in it is secret, or came from a cluster.
+    warnings: list[str]
+
+    @property
+    def key(self) -> tuple[Hashable, ...]:
+        """Recipes with one key give the same objects."""
+        return self.chart.key, self.values, msgspec.json.encode(self.spec)
+
+
+def prepare(manifest: Manifest, unit: Unit, secrets: Redactor, surroundings: Surroundings, charts: Charts) -> Recipe:
+    spec, release = spec_of(manifest, ReleaseSpec), UnitId(*placed_id(manifest, unit)[2:])
+    offline = surroundings.repository.inputs.cluster is None
+    values = Values(spec, release.namespace, lambda one: surroundings.find(one, unit), secrets, offline=offline)
+    decoys = Decoys()
+    real, decoyed = write_values(values.compose()), write_values(values.compose(decoys))
+    switches = {
+        "--include-crds": spec.install.crds != "Skip" and not spec.install.skip_crds,
+        "--no-hooks": spec.install.disable_hooks,
+        "--skip-tests": not spec.test.enable,
+        # A schema would refuse a stand-in, or the lack of what is out of reach.
+        "--skip-schema-validation": spec.install.disable_schema_validation
+        or bool(values.warnings)
+        or MASK.encode() in real
+        or (offline and unit.spec.post_build is not None and b"${" in real),
+    }
+    flags = [f"--namespace={spec.target_namespace or release.namespace}", *filter(switches.get, switches)]
+    is_public = offline and not decoys.made and not secrets.finds(f"{release} {spec.release_name} {flags[0]}")
+    chart = charts.order(spec, release.namespace, unit)
+    return Recipe(release, spec, chart, flags, real, decoyed, decoys.made, is_public, values.warnings)

@@ -1,0 +1,96 @@
+"""Rendering one release: once, and again if chance or a secret has a part in the result."""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from gitops.helm.chart import Chart
+from gitops.helm.concealing import without_chance, without_secrets
+from gitops.helm.program import Helm
+from gitops.helm.store import Store
+from gitops.helm.volatility import Volatility, volatility_of
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import Body
+from gitops.manifest.redaction import MASK, Redactor
+from gitops.registry.once import Once
+from gitops.render.releases.objects import objects_of
+from gitops.render.releases.recipe import Recipe
+
+_DECLARES_SECRET = re.compile(r"""kind"?:\s*["']?Secret\b""")
+# In this zone the hour differs, and so does the date for half of each day.
+_OTHER_ZONE = "Etc/GMT+12"
+
+
+class Result(NamedTuple):
+    bodies: list[Body]
+    secret_values: frozenset[str] = frozenset()
+
+
+class Renderer:
+    """Safe to share among threads. `flags` tell helm of the cluster."""
+
+    def __init__(self, helm: Helm, store: Store, flags: Sequence[str]) -> None:
+        self._helm = helm
+        self._store = store
+        self._flags = flags
+        self._volatility: Once[Volatility] = Once()
+        self._processors = threading.Semaphore((os.cpu_count() or 1) + 1)
+
+    def render(self, recipe: Recipe, *, reveal: bool) -> Result:
+        """With `reveal`, secrets stay in the objects, and the result names each text that holds one."""
+        chart = recipe.chart.get()
+        key = msgspec.json.encode(
+            [self._helm.identity, chart.digest, _name(recipe), recipe.flags, self._flags, recipe.values]
+        )
+        if recipe.is_public and (kept := self._store.output(key)) is not None:
+            return Result(objects_of(kept.decode(), recipe.spec, recipe.release))
+        try:
+            output = self._template(chart, recipe, recipe.values)
+            bodies = objects_of(output, recipe.spec, recipe.release)
+        except GitopsError as error:
+            raise (self._explain(chart, recipe) if recipe.decoys else error) from None
+        if volatility := max(
+            self._volatility.get(chart.digest, lambda: volatility_of(chart.files)),
+            volatility_of({"values": recipe.values}),
+        ):
+            time.sleep(1 - time.time() % 1 if volatility is Volatility.CLOCK else 0)
+            again = self._template(chart, recipe, recipe.values, zone=_OTHER_ZONE)
+            bodies = without_chance(bodies, objects_of(again, recipe.spec, recipe.release))
+        elif recipe.is_public and not _DECLARES_SECRET.search(output):
+            self._store.keep_output(key, output.encode())
+        if not recipe.decoys:
+            return Result(bodies)
+        decoyed = []
+        with suppress(GitopsError):
+            decoyed = self._decoyed(chart, recipe)
+        masked, hidden = without_secrets(
+            bodies, decoyed, secrets=recipe.decoys, decoys=recipe.decoys.values(), stand_in=MASK
+        )
+        return Result(bodies if reveal else masked, frozenset(hidden))
+
+    def _template(self, chart: Chart, recipe: Recipe, values: bytes, *more: str, zone: str = "UTC") -> str:
+        with self._processors:
+            return self._helm.template(chart, _name(recipe), [*recipe.flags, *self._flags, *more], values, zone=zone)
+
+    def _decoyed(self, chart: Chart, recipe: Recipe) -> list[Body]:
+        output = self._template(chart, recipe, recipe.decoyed, "--skip-schema-validation")
+        return objects_of(output, recipe.spec, recipe.release)
+
+    def _explain(self, chart: Chart, recipe: Recipe) -> GitopsError:
+        """A chart can put a secret into a message in any form, so only what it says of decoys is shown."""
+        try:
+            objects_of(self._template(chart, recipe, recipe.decoyed), recipe.spec, recipe.release)
+        except GitopsError as error:
+            error.hint = error.hint or "this message is from a render with decoys for the values from Secrets"
+            return Redactor(recipe.decoys.values()).clean_error(error)
+        return GitopsError("the chart refuses a value from a Secret; its message may hold that value, and is withheld")
+
+
+def _name(recipe: Recipe) -> str:
+    return recipe.spec.name_for(recipe.release.name)
