@@ -7,13 +7,16 @@ import click
 from gitops.cli.options import Command
 
 if TYPE_CHECKING:
+    from gitops.helm.inflation import Inflater
     from gitops.render.releases.expansion import Expander
     from gitops.render.repository import Repository
     from gitops.render.walk import Outcome
 
 _PROGRAM_OPTIONS = (
     click.option("--helm-command", default="helm", metavar="PROGRAM", help="The helm program to run."),
-    click.option("--helm-kube-version", default="", metavar="VERSION", help="The Kubernetes that charts see."),
+    click.option(
+        "--helm-kube-version", default="", metavar="VERSION", help="The Kubernetes that charts see."
+    ),
     click.option(
         "--helm-api-versions",
         multiple=True,
@@ -35,16 +38,26 @@ def helm_options(command: Command) -> Command:
     return flag(helm_program_options(command))
 
 
+def inflater_of(options: dict[str, Any]) -> "Inflater | None":
+    if not options["enable_helm"]:
+        return None
+    from gitops.helm.inflation import Inflater
+    from gitops.helm.program import Helm
+
+    return Inflater(Helm(options["helm_command"]), options["helm_kube_version"], options["helm_api_versions"])
+
+
 def expander_of(options: dict[str, Any]) -> "Expander | None":
-    if not options["helm"]:
+    if not options.get("helm"):
         return None
     from gitops.helm.program import Helm
     from gitops.render.releases.expansion import Expander
 
-    helm = Helm(options["helm_command"])
-    return Expander(helm, kube_version=options["helm_kube_version"], api_versions=options["helm_api_versions"])
+    return Expander(Helm(options["helm_command"]), options["helm_kube_version"], options["helm_api_versions"])
 
 
-def with_releases(options: dict[str, Any], repository: "Repository", outcomes: "list[Outcome]") -> "list[Outcome]":
+def with_releases(
+    options: dict[str, Any], repository: "Repository", outcomes: "list[Outcome]"
+) -> "list[Outcome]":
     expander = expander_of(options)
     return expander.expand(repository, outcomes) if expander else outcomes

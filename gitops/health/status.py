@@ -23,12 +23,16 @@ _READY_ON_ARRIVAL = {
     "storage.k8s.io": "CSIDriver StorageClass VolumeAttributesClass",
 }
 _PASSIVE_KINDS = {(group, kind) for group, kinds in _READY_ON_ARRIVAL.items() for kind in kinds.split()}
+_HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
+_NO_STATUS = ({}, {"observedGeneration": -1})  # The second is the default in Flux's CRD.
 
 
 def assess(body: Body) -> Health:
     """The verdict on an object as the server returned it. A field of the wrong type counts as absent."""
     if mapping_at(body, "metadata").get("deletionTimestamp"):
         return Health(State.IN_PROGRESS, "being deleted")
+    if _group_and_kind(body) == _HELM_RELEASE and mapping_at(body, "status") in _NO_STATUS:
+        return Health(State.IN_PROGRESS, "has no status: is Flux's helm-controller running?")
     if stale := stale_status(body):
         return stale
     for entry in status_entries(body, "conditions"):

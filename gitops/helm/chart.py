@@ -9,9 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from gitops.helm.values import read_values
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.objects import Body
 from gitops.manifest.tree import Tree
 
 MAX_CHART_BYTES = 100 * 1024 * 1024  # unpacked; Helm's own limit
@@ -41,10 +39,6 @@ class Chart:
         except OSError as error:
             raise GitopsError(f"cannot read {self.archive}: {error.strerror}") from None
 
-    @property
-    def metadata(self) -> Body:
-        return read_values(self.files.get("Chart.yaml", b""), "Chart.yaml")
-
     def with_files(self, changed: Files) -> "Chart":
         # The files of an archive are past `.helmignore`, which helm would apply again to a folder.
         dropped = {".helmignore": b""} if self.archive else {}
@@ -69,25 +63,11 @@ def read_chart(tree: Tree, path: str) -> Chart:
 
 def unpack(archive: bytes) -> Files:
     """The files of a packaged chart, without the folder that holds them all."""
-    import io
-    import tarfile
-    import zlib
+    from gitops.source.archive import open_archive
 
-    def members(opened: tarfile.TarFile) -> Iterator[tuple[str, bytes]]:
-        for member in opened:
-            name = posixpath.normpath(member.name.partition("/")[2])
-            if name.split("/")[0] in ("", ".."):
-                raise GitopsError("the chart's archive holds a path that leaves it")
-            if member.size > MAX_CHART_BYTES:
-                raise _too_large()
-            content = opened.extractfile(member) if member.isfile() and name != "." else None
-            yield (name, content.read()) if content else ("", b"")
-
-    try:
-        with tarfile.open(fileobj=io.BytesIO(archive), mode="r:gz") as opened:
-            return _within_limits(members(opened))
-    except (tarfile.TarError, OSError, EOFError, zlib.error):
-        raise GitopsError("the chart is not a gzipped tar archive") from None
+    tree = open_archive(archive, "", limit=MAX_CHART_BYTES)
+    files = _within_limits(_files_below(tree, "", (".",)))
+    return {name.partition("/")[2]: content for name, content in files.items() if "/" in name}
 
 
 def _files_below(tree: Tree, prefix: str, folders: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
@@ -106,12 +86,8 @@ def _within_limits(entries: Iterator[tuple[str, bytes]]) -> Files:
     for count, (name, content) in enumerate(entries, 1):
         size += len(content)
         if size > MAX_CHART_BYTES or count > MAX_CHART_FILES:
-            raise _too_large()
+            limits = f"{MAX_CHART_BYTES >> 20} MiB or {MAX_CHART_FILES:,} files"
+            raise GitopsError(f"the chart is larger than the limit of {limits}")
         if name:
             files[name] = content
     return files
-
-
-def _too_large() -> GitopsError:
-    limits = f"{MAX_CHART_BYTES >> 20} MiB or {MAX_CHART_FILES:,} files"
-    return GitopsError(f"the chart is larger than the limit of {limits}")

@@ -3,12 +3,12 @@
 import base64
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from gitops.manifest.objects import Body, mapping_at
-from gitops.manifest.redaction import DISTINCTIVE_LENGTH, REDACTED, Redactor
+from gitops.manifest.redaction import DISTINCTIVE_LENGTH, MASK, REDACTED, Redactor
 
 GENERATED = "**GENERATED**"
 
@@ -32,37 +32,39 @@ def without_chance(bodies: list[Body], again: list[Body]) -> list[Body]:
         parts, others = value.split(separator), other.split(separator)
         if len(parts) != len(others):
             return GENERATED
-        return separator.join(part if part == twin else GENERATED for part, twin in zip(parts, others, strict=True))
+        return separator.join(
+            part if part == twin else GENERATED for part, twin in zip(parts, others, strict=True)
+        )
 
     return _rewritten(bodies, again, rule)
 
 
 def without_secrets(
-    bodies: list[Body], decoyed: list[Body], *, secrets: Iterable[str], decoys: Iterable[str], stand_in: str
+    bodies: list[Body], decoyed: list[Body], decoys: dict[str, str]
 ) -> tuple[list[Body], set[str]]:
-    """`bodies` with `stand_in` wherever a render with decoys for the secrets differs; and what stood there.
+    """`bodies` with a mask wherever a render with `decoys` for their keys differs; and what stood there.
 
     Where that render has no counterpart, whatever holds a secret or looks like a digest goes.
     """
-    secrets = {form for secret in secrets for form in (secret, _decoded(secret)) if form}
-    known, fake = Redactor(secrets), Redactor(decoys)
+    secrets = {form for secret in decoys for form in (secret, _decoded(secret)) if form}
+    known, fake = Redactor(secrets), Redactor(decoys.values())
     distinctive = Redactor(secret for secret in secrets if len(secret) >= DISTINCTIVE_LENGTH)
     hidden: set[str] = set()
 
     def hide(text: str) -> str:
         hidden.add(text.strip())
-        return text[: len(text) - len(text.lstrip())] + stand_in
+        return text[: len(text) - len(text.lstrip())] + MASK
 
     def hide_spans(text: str, found: Redactor) -> str:
         hidden.update(found.found_in(text))
-        return found.clean(text).replace(REDACTED, stand_in) if found.finds(text) else text
+        return found.clean(text).replace(REDACTED, MASK) if found.finds(text) else text
 
     def blindly(text: str) -> str:
         text = _BASE64.sub(lambda run: hide(run[0]) if known.finds(_decoded(run[0])) else run[0], text)
         return hide_spans(_DIGEST.sub(lambda run: hide(run[0]), text), known)
 
     def line_by_line(line: str, twin: str) -> str:
-        if line == twin:
+        if line == twin or line.strip() in (GENERATED, MASK):
             return hide_spans(line, distinctive)
         return hide_spans(line, known) if known.clean(line) == fake.clean(twin) else hide(line)
 
@@ -118,8 +120,11 @@ def _numbered(bodies: list[Body]) -> Iterator[tuple[tuple[str, int], Body]]:
 def _walk(value: Any, other: Any, rule: _Rule, key: str) -> Any:
     if isinstance(value, dict):
         twins = mapping_at(other)
-        own, theirs = [name for name in value if name not in twins], [name for name in twins if name not in value]
-        renamed = dict(zip(own, theirs, strict=True)) if len(own) == len(theirs) else {}
+        own, theirs = (
+            [name for name in value if name not in twins],
+            [name for name in twins if name not in value],
+        )
+        renamed: dict[Any, Any] = dict(zip(own, theirs, strict=True)) if len(own) == len(theirs) else {}
         return {
             name if name in twins else rule(name, renamed.get(name, _ABSENT), ""): _walk(
                 item, twins.get(renamed.get(name, name), _ABSENT), rule, name

@@ -5,6 +5,11 @@ import re
 import string
 from typing import Any
 
+from gitops.manifest.redaction import TAGGED_MASK
+
+# What charts get for a mask, which would be no valid name, and unquoted no valid YAML. And a decoy for that.
+UNKNOWN, OTHER_UNKNOWN = "unknownsecretvalue", "secondunknownvalue"
+
 _ALPHABETS = (string.digits[1:], string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -19,10 +24,16 @@ class Decoys:
         if value is None or isinstance(value, bool) or not str(value).strip():
             return value
         text = str(value)
+        if text == UNKNOWN:
+            return value
         if text not in self.made:
             decoy = re.sub(r"[^\W_]", _other_character, text)
             self.made[text] = decoy if decoy != text else "x" * len(text)
         return self.made[text] if isinstance(value, str) else _as_number(self.made[text])
+
+
+def unmasked(value: Any) -> Any:
+    return TAGGED_MASK.sub(UNKNOWN, value) if isinstance(value, str) else value
 
 
 def _other_character(found: re.Match[str]) -> str:

@@ -39,7 +39,10 @@ def _missing(chart: Chart) -> list[tuple[str, str, str]]:
         if re.fullmatch(r"charts/[^/]+/Chart\.yaml", file)
     }
     archives = [file for file in chart.files if re.fullmatch(r"charts/[^/]+\.tgz", file)]
-    declared = (_declared(chart, file) for file in ("Chart.lock", "requirements.lock", "Chart.yaml", "requirements.yaml"))
+    declared = (
+        _declared(chart, file)
+        for file in ("Chart.lock", "requirements.lock", "Chart.yaml", "requirements.yaml")
+    )
     wanted = dict.fromkeys(
         (str(entry.get("name")), str(entry.get("version") or ""), str(entry.get("repository") or ""))
         for entry in next(filter(None, declared), [])

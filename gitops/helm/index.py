@@ -34,7 +34,9 @@ def choose(versions: Iterable[str], wanted: str, name: str) -> str:
     if chosen := wanted if wanted in versions else semver.highest(versions, wanted or "*"):
         return chosen
     latest = semver.highest(versions, "*")
-    raise GitopsError(f"the chart {name} has no version {wanted or '*'}", hint=latest and f"the latest is {latest}")
+    raise GitopsError(
+        f"the chart {name} has no version {wanted or '*'}", hint=latest and f"the latest is {latest}"
+    )
 
 
 def _part_for(index: bytes, name: str) -> bytes:

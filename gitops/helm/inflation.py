@@ -18,7 +18,7 @@ _SETTINGS = {"namespace": "--namespace", "nameTemplate": "--name-template", "kub
 class Inflater:
     """`kube_version` and `api_versions` take the place of each chart's own, where they are given."""
 
-    def __init__(self, helm: Helm, *, kube_version: str = "", api_versions: Sequence[str] = ()) -> None:
+    def __init__(self, helm: Helm, kube_version: str, api_versions: Sequence[str]) -> None:
         self._helm = helm
         self._repositories = Repositories(Store())
         given = {"kubeVersion": kube_version, "apiVersions": api_versions}

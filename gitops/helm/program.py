@@ -17,8 +17,8 @@ TIMEOUT_SECONDS = 60
 # A run is too short for Go's collector and scheduler to repay their cost.
 _GO_RUNTIME = {"GOGC": "off", "GOMEMLIMIT": "512MiB", "GOMAXPROCS": "1"}
 _HOMES = ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "HELM_PLUGINS")
-# Nothing listens on port 0. Without a proxy, helm would fetch what a `$ref` in a chart's schema names.
-_NO_NETWORK = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), "http://127.0.0.1:0")
+# helm would fetch what a `$ref` in a chart's schema names. There is no such port, so no socket is opened.
+_NO_NETWORK = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), "http://127.0.0.1:65536")
 
 
 class TemplateError(GitopsError):
@@ -46,12 +46,19 @@ class Helm:
         status = os.stat(self.path)
         return f"{self.path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
-    def template(self, chart: Chart, name: str, flags: Sequence[str], values: bytes, *, zone: str = "UTC") -> str:
+    def template(
+        self, chart: Chart, name: str, flags: Sequence[str], values: bytes, *, zone: str = "UTC"
+    ) -> str:
         """`flags` are written as `--flag=value`, so that no value can pass for a flag."""
         with self._lock:
             home, place = self._home.name, chart.archive or self._folder_of(chart)
         environment = dict.fromkeys(_HOMES, f"{home}/helm") | _GO_RUNTIME | _NO_NETWORK
-        environment |= {"HOME": home, "KUBECONFIG": os.devnull, "PATH": os.environ.get("PATH", ""), "TZ": zone}
+        environment |= {
+            "HOME": home,
+            "KUBECONFIG": os.devnull,
+            "PATH": os.environ.get("PATH", ""),
+            "TZ": zone,
+        }
         command = [self.path, "template", "--values=-", *flags, "--", *filter(None, [name]), str(place)]
         try:
             done = subprocess.run(

@@ -1,20 +1,20 @@
 """Charts that are stored as OCI artifacts."""
 
 import json
+import re
 from typing import NamedTuple
 
-from gitops.helm import index
 from gitops.helm.chart import Chart
-from gitops.helm.repositories import TIMEOUT_SECONDS, Access
+from gitops.helm.repositories import TIMEOUT_SECONDS, Access, Wanted
 from gitops.helm.store import Store
-from gitops.manifest import semver
-from gitops.manifest.errors import GitopsError
+from gitops.registry.artifacts import CHART_LAYER, find_layer, highest_tag, repository_at
 from gitops.registry.client import Client
 from gitops.registry.keychain import Keychain
 from gitops.registry.once import Once
-from gitops.registry.reference import Reference
+from gitops.registry.reference import DEFAULT_TAG, Reference
 
-CHART_LAYERS = ("application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip")
+
+_EXACT = re.compile(r"\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
 
 
 class Pulled(NamedTuple):
@@ -26,38 +26,29 @@ class Registries:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._clients: Once[Client] = Once()
-        self._tags: Once[list[str]] = Once()
         self._pulled: Once[Pulled] = Once()
 
     def pull(self, url: str, version: str, access: Access) -> Chart:
-        """A tag cannot hold a plus sign, so Helm writes an underscore for it."""
-        if not semver.is_version(version):
-            versions = (tag.replace("_", "+") for tag in self.tags(url, access))
-            version = index.choose(versions, version, url.rpartition("/")[2])
-        return self.pull_listed(f"{url}:{version.replace('+', '_')}", access)
+        """`version` may be a range."""
+        wanted = Wanted(tag=version) if _EXACT.fullmatch(version) else Wanted(semver=version or "*")
+        return self.artifact(url, wanted, access, CHART_LAYER).chart
 
-    def pull_listed(self, url: str, access: Access) -> Chart:
-        return self.artifact(url, access).chart
-
-    def tags(self, url: str, access: Access) -> list[str]:
-        reference = _reference(url)
-        return self._tags.get((reference, access), lambda: self._client(reference, access).tags(reference))
-
-    def artifact(self, url: str, access: Access, media_type: str = "") -> Pulled:
-        """`url` ends in a tag or a digest."""
-        reference = _reference(url)
+    def artifact(self, url: str, wanted: Wanted, access: Access, media_type: str) -> Pulled:
+        repository = repository_at(url)
 
         def pull() -> Pulled:
-            client = self._client(reference, access)
-            digest, manifest = client.manifest(reference)
-            layers = manifest.layers or ()
-            wanted = (layer for layer in layers if layer.media_type in ([media_type] if media_type else CHART_LAYERS))
-            if (layer := next(wanted, None if media_type or not layers else layers[0])) is None:
-                raise GitopsError(f"{reference} has no layer of the type {media_type or CHART_LAYERS[0]}")
+            client = self._client(repository, access)
+            # A tag cannot hold a plus sign, so Helm writes an underscore for it.
+            tag = wanted.tag.replace("+", "_") or DEFAULT_TAG
+            if wanted.semver and not wanted.digest:
+                tag = highest_tag(client, repository, wanted.semver, only=wanted.semver_filter, is_chart=True)
+            digest = wanted.digest or client.digest(Reference.parse(f"{repository.name}:{tag}"))
+            pinned = Reference.parse(f"{repository.name}@{digest}")
+            layer = find_layer(client, pinned, media_type)
             known = layer.digest.removeprefix("sha256:") if layer.digest.startswith("sha256:") else ""
-            return Pulled(self._store.chart(known, lambda: client.blob(reference, layer)), digest)
+            return Pulled(self._store.chart(known, lambda: client.blob(pinned, layer)), digest)
 
-        return self._pulled.get((reference, access, media_type), pull)
+        return self._pulled.get((repository, wanted, access, media_type), pull)
 
     def _client(self, reference: Reference, access: Access) -> Client:
         def connect() -> Client:
@@ -72,17 +63,12 @@ class Registries:
         return self._clients.get((reference.registry, access), connect)
 
 
-def _reference(url: str) -> Reference:
-    if not url.startswith("oci://"):
-        raise GitopsError("the URL must start with oci://")
-    return Reference.parse(url.removeprefix("oci://"))
-
-
 def _keychain(registry: str, access: Access) -> Keychain:
-    """The Secret's login, and then the user's own."""
+    """The Secret's login, or else the user's own."""
     data = dict(access.data)
     if "username" in data and "password" in data:
         login = {key: data[key].decode(errors="replace") for key in ("username", "password")}
         data.setdefault(".dockerconfigjson", json.dumps({"auths": {registry: login}}).encode())
-    has_login = ".dockerconfigjson" in data or ".dockercfg" in data
-    return Keychain.from_docker_config().with_pull_secrets([("of secretRef", data)] if has_login else [])
+    if ".dockerconfigjson" in data or ".dockercfg" in data:
+        return Keychain().with_pull_secrets([("of secretRef", data)])
+    return Keychain.from_docker_config()

@@ -8,12 +8,22 @@ from gitops.helm import index
 from gitops.helm.chart import Chart
 from gitops.helm.store import Store
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.typed import Record
 from gitops.registry.once import Once
 
 if TYPE_CHECKING:
     from gitops.helm.registries import Registries
 
 TIMEOUT_SECONDS = 60.0
+
+
+class Wanted(Record, frozen=True):
+    """The `ref` of an OCIRepository. A digest comes before a range, and that before a tag."""
+
+    tag: str = ""
+    digest: str = ""
+    semver: str = ""
+    semver_filter: str = ""
 
 
 class Access(NamedTuple):
@@ -77,7 +87,8 @@ class Repositories:
         if target[:2] != home[:2] and not access.pass_credentials:
             access = access._replace(secrets=tuple(one for one in access.secrets if one[0] not in _LOGIN))
         if target.scheme == "oci":
-            return self.registries.pull_listed(target.geturl(), access)
+            place, _, tag = target.geturl().rpartition(":")
+            return self.registries.artifact(place, Wanted(tag), access, "").chart
         return self._charts.get(
             (listing.digest, target),
             lambda: self._store.chart(listing.digest, lambda: _download(target.geturl(), access)),

@@ -64,7 +64,9 @@ def assignments(path: str, text: str, *, literal: bool) -> Iterator[tuple[list[s
             hint = "set `literal: true`, or put a backslash before each comma and brace"
             raise GitopsError(f"the value for {path} is not in the syntax of `helm --set`", hint=hint)
         items = re.findall(r"(?s)((?:\\.|[^\\,])*),", f"{found['items']},")
-        scalars = [_scalar(item, as_text=quoted) for item in (items if found["one"] is None else [found["one"]])]
+        scalars = [
+            _scalar(item, as_text=quoted) for item in (items if found["one"] is None else [found["one"]])
+        ]
         yield _steps(found["path"]), scalars if found["one"] is None else scalars[0]
         position = found.end()
 

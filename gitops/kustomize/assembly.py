@@ -48,6 +48,12 @@ class Visit(NamedTuple):
     layer: Layer
     source: Source | None
     shared: bool = False
+    outer_namespace: str = ""
+
+    @property
+    def namespace(self) -> str:
+        """Its own, or else that of the nearest kustomization that includes it."""
+        return self.layer.fields.get("namespace") or self.outer_namespace
 
     def enter(self, include: Include) -> tuple[Source | None, bool]:
         name = include.name or self.layer.file_name
@@ -108,9 +114,9 @@ class Assembler:
                     if self._observer and field == "resources":
                         self.report(f"resource {without_credentials(include.name)}", include.place, loaded)
                 elif field == "components":
-                    self.assemble(Visit(part, source, shared), gathered)
+                    self.assemble(Visit(part, source, shared, visit.namespace), gathered)
                 else:
-                    gathered.absorb(self.assemble(Visit(part, source, shared), Gathered()))
+                    gathered.absorb(self.assemble(Visit(part, source, shared, visit.namespace), Gathered()))
             except GitopsError as error:
                 raise trace(error, include.place, "included by") from None
 
@@ -167,7 +173,10 @@ class Assembler:
 
     def _generate(self, visit: Visit, resources: ResourceSet) -> None:
         layer = visit.layer
-        steps = chain(generator_steps(layer.fields, layer.place), self._plugin_steps(visit, "generators"))
+        steps = chain(
+            generator_steps(layer.fields, layer.place, visit.namespace),
+            self._plugin_steps(visit, "generators"),
+        )
         for step in steps:
             touched = self.apply(layer, step, resources)
             if visit.source:

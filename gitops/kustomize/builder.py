@@ -34,7 +34,8 @@ def build(
         fields = conform(kustomization.fields, KUSTOMIZATION, Place(kustomization.locate))
         kustomization = kustomization._replace(fields=fields)
     top = Planner(options.set_aside).top(
-        Folder(tree, path, options.restrict_loads, options.remote, options.unseal), kustomization
+        Folder(tree, path, options.restrict_loads, options.remote, options.unseal, options.charts),
+        kustomization,
     )
     wanted = top.fields.get("buildMetadata", [])
 

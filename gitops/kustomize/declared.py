@@ -15,7 +15,6 @@ _API_VERSIONS = {
     "Kustomization": "kustomize.config.k8s.io/v1beta1",
     "Component": "kustomize.config.k8s.io/v1alpha1",
 }
-_HELM_FIELDS = ("helmCharts", "helmChartInflationGenerator")
 
 
 class Declared(NamedTuple):
@@ -46,7 +45,7 @@ def read_kustomization(tree: Tree, path: str) -> Declared | None:
 
 
 def check_buildable(declared: Declared) -> None:
-    """Refuse a kustomization that is well formed, but empty, of another kind, or in need of Helm."""
+    """Refuse a kustomization that is well formed, but empty, of another kind, or outdated."""
     fields, place = declared.fields, Place(declared.locate)
     kind = fields.get("kind") or "Kustomization"
     if kind not in _API_VERSIONS:
@@ -57,9 +56,7 @@ def check_buildable(declared: Declared) -> None:
         raise place.error(
             "the kustomization is empty", hint="to build nothing on purpose, write `resources: []`"
         )
-    for name in _HELM_FIELDS:
-        if fields.get(name):
-            raise place.at(name).error(
-                f"{name} is not supported",
-                hint="commit the output of `helm template` and list it as a resource",
-            )
+    if fields.get("helmChartInflationGenerator"):
+        raise place.at("helmChartInflationGenerator").error(
+            "helmChartInflationGenerator is not supported", hint="use helmCharts, which has replaced it"
+        )

@@ -4,7 +4,7 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from gitops.kustomize.options import Remote, Unseal
+from gitops.kustomize.options import Charts, Remote, Unseal
 from gitops.manifest.errors import GitopsError, Location, did_you_mean
 from gitops.manifest.tree import Entry, Tree
 
@@ -22,6 +22,7 @@ class Folder(NamedTuple):
     restricted: bool
     remote: Remote | None
     unseal: Unseal | None
+    charts: Charts | None = None
 
     def find(self, name: str) -> Entry | None:
         return self.tree.find(self._join(name))

@@ -26,7 +26,9 @@ def inflate(resources: ResourceSet, step: Step, context: Context) -> Progress:
     chart = _chart(settings, folder, charts)
     further = [_values(*folder.read(name)) for name in settings.get("additionalValuesFiles", ())]
     output = charts.template(chart, settings, [_first_values(settings, folder, chart.files), *further])
-    made = [Resource(body, step.place, context.schema) for body, _ in read_objects(output, "the output of helm")]
+    made = [
+        Resource(body, step.place, context.schema) for body, _ in read_objects(output, "the output of helm")
+    ]
     for resource in made:
         resource.from_helm = True
         resource.open_annotations()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 from gitops.manifest.errors import Location
-from gitops.manifest.objects import Manifest
+from gitops.manifest.objects import Body, Manifest
 from gitops.manifest.tree import Tree
 
 # Hears of each load, generator, transformer entry and patch: what it was, where it is written, and the
@@ -28,6 +28,16 @@ class Remote(Protocol):
         """One file, over HTTP."""
 
 
+class Charts(Protocol):
+    """Gets and renders Helm charts. `settings` are an entry of `helmCharts`. A chart has `files`, by name."""
+
+    def read(self, tree: Tree, path: str) -> Any: ...
+
+    def pull(self, settings: Body) -> Any: ...
+
+    def template(self, chart: Any, settings: Body, values: list[Body]) -> str: ...
+
+
 class Options(NamedTuple):
     """`restrict_loads` keeps each kustomization to the files in and below its folder. With no `remote`,
     URLs are refused. `order` holds when the kustomization has no `sortOptions`. `unseal` is given each patch
@@ -40,3 +50,4 @@ class Options(NamedTuple):
     order: Literal["legacy", "fifo"] = "legacy"
     unseal: Unseal | None = None
     set_aside: SetAside | None = None
+    charts: Charts | None = None  # Without it, `helmCharts` is an error.

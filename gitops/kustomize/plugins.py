@@ -32,6 +32,9 @@ _RENAMER = _Plugin("transformers.names:rename", _AIMED.plus(prefix=str, suffix=s
 _GENERATORS = {
     "ConfigMapGenerator": _Plugin("generators:config_map", shapes.CONFIG_MAP.plus(metadata=shapes.METADATA)),
     "SecretGenerator": _Plugin("generators:secret", shapes.SECRET.plus(metadata=shapes.METADATA)),
+    "HelmChartInflationGenerator": _Plugin(
+        "helm_charts:inflate", shapes.HELM_CHART.plus(**shapes.HELM_GLOBALS.fields)
+    ),
     "IAMPolicyGenerator": _Plugin(
         "generators:cloud_service_account",
         Record(
@@ -88,8 +91,6 @@ def plugin_step(config: Resource, field: str) -> Step:
             "exec, container and Go plugins are refused: a repository never runs code in this process",
             hint="use a plugin with `apiVersion: builtin`, or commit the plugin's output",
         )
-    if config.kind == "HelmChartInflationGenerator":
-        raise config.error("Helm charts are not supported")
     if config.kind not in known:
         raise config.error(
             f"there is no such kind among the built-in {field}", hint=did_you_mean(config.kind, known)

@@ -46,6 +46,7 @@ class Resource(Manifest):
         "current",
         "declared_at",
         "former",
+        "from_helm",
         "kind",
         "name",
         "namespace",
@@ -121,6 +122,7 @@ class Resource(Manifest):
         self.prefixes: tuple[str, ...] = ()
         self.suffixes: tuple[str, ...] = ()
         self.needs_hash = False
+        self.from_helm = False
         self.forget_provenance()
 
     def forget_provenance(self) -> None:

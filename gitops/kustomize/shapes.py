@@ -14,6 +14,16 @@ PATCH = Record(
     path=str, patch=str, target=SELECTOR, options=Record(allowNameChange=bool, allowKindChange=bool)
 )
 
+HELM_GLOBALS = Record(chartHome=str, configHome=str)
+HELM_CHART = Record(
+    **dict.fromkeys(("name", "version", "repo", "releaseName", "namespace", "nameTemplate"), str),
+    **dict.fromkeys(("valuesFile", "valuesMerge", "kubeVersion"), str),
+    **dict.fromkeys(("includeCRDs", "skipHooks", "skipTests", "debug", "devel"), bool),
+    additionalValuesFiles=[str],
+    apiVersions=[str],
+    valuesInline=object,
+)
+
 GENERATOR_OPTIONS = Record(labels=dict, annotations=dict, disableNameSuffixHash=bool, immutable=bool)
 CONFIG_MAP = Record(
     name=str,
@@ -47,8 +57,8 @@ KUSTOMIZATION = Record(
     secretGenerator=[SECRET],
     generatorOptions=GENERATOR_OPTIONS,
     generators=[str],
-    helmCharts=[object],
-    helmGlobals=object,
+    helmCharts=[HELM_CHART],
+    helmGlobals=HELM_GLOBALS,
     helmChartInflationGenerator=[object],
     patches=[PATCH],
     patchesJson6902=[PATCH],

@@ -12,7 +12,8 @@ from gitops.manifest.objects import Body
 OWN_LABELS = FieldTable([FieldSpec("metadata/labels", create=True)])
 
 
-def generator_steps(fields: Body, place: Place) -> Iterator[Step]:
+def generator_steps(fields: Body, place: Place, namespace: str) -> Iterator[Step]:
+    """`namespace` is for the charts that name none."""
     shared = fields.get("generatorOptions", {})
     for field, kind in (("configMapGenerator", "ConfigMapGenerator"), ("secretGenerator", "SecretGenerator")):
         for entry, where in _entries(fields, place, field):
@@ -20,6 +21,9 @@ def generator_steps(fields: Body, place: Place) -> Iterator[Step]:
             yield Step(
                 kind, entry | {"envs": envs, "options": _options(entry.get("options", {}), shared)}, where
             )
+    for entry, where in _entries(fields, place, "helmCharts"):
+        settings = fields.get("helmGlobals", {}) | entry | {"namespace": entry.get("namespace") or namespace}
+        yield Step("HelmChartInflationGenerator", settings, where)
 
 
 def transformer_steps(fields: Body, place: Place, tables: Configuration) -> Iterator[Step]:

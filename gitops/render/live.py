@@ -11,7 +11,7 @@ from gitops.render.unit import KUSTOMIZE_GROUP, Account, UnitId
 if TYPE_CHECKING:
     from gitops.cluster.client import Client
 
-_VERSIONS = ("v1", "v1beta2")
+_VERSIONS = ("v1", "v1beta2", "v2", "v2beta2", "v2beta1")
 _CORE = {resource.kind: resource for resource in (SECRETS, SERVICE_ACCOUNTS)}
 _EVERYTHING = Resource("*/*", "*", "*", namespaced=False)
 

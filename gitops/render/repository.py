@@ -155,6 +155,15 @@ class Repository:
         self.adopt(moved)
         return moved
 
+    @property
+    def inputs(self) -> Inputs:
+        return self._inputs
+
+    def source_of(self, source: ObjectId, unit: Unit) -> Source:
+        """A source that one of the unit's objects names, on the terms on which the unit gets its own."""
+        named = _amended(unit, source_ref=SourceRef(source.kind, source.name, source.namespace))
+        return self._sources.of(named, self._tenancy.tenant_of(unit))
+
     def observe(self, unit: Unit, observer: Observer) -> Rendered:
         """Render afresh, telling `observer` of each step."""
         return self._afresh(unit, self._setting(unit, self._tenancy.tenant_of(unit)), observer).rendered

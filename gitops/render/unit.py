@@ -62,6 +62,11 @@ class Unit:
         return self.ancestors[-1] if self.ancestors else None
 
     @property
+    def is_release(self) -> bool:
+        """Whether it only stands for a HelmRelease, in a preview."""
+        return self.manifest is not None and self.manifest.body["kind"] == "HelmRelease"
+
+    @property
     def account(self) -> Account | None:
         name = self.spec.service_account_name
         return Account(self.id.namespace, name) if name else None

@@ -1,6 +1,7 @@
 """The working tree against a cluster: the plan that a sync would run."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from gitops.cluster.client import Client
 from gitops.config.policy import Policy
@@ -20,6 +21,9 @@ from gitops.sync.report import Action, Outcome, Report
 from gitops.sync.rules import Mode, Rules
 from gitops.sync.state.inventory import Origin
 
+if TYPE_CHECKING:
+    from gitops.render.releases.expansion import Expander
+
 _RULES = Rules(mode=Mode.PREVIEW, allow_masks=True)
 _UNSEEN = (Outcome.BLOCKED, Outcome.SUSPENDED, Outcome.WAITING)
 
@@ -33,6 +37,7 @@ def compare_all_with_cluster(
     default_namespace: str | None,
     prune_root: bool,
     policy: Policy,
+    expander: "Expander | None" = None,
 ) -> Comparison:
     repository = Repository(checkout.tree, checkout.path, replace(inputs, reveal=True))
     if repository.root.problem:
@@ -42,7 +47,7 @@ def compare_all_with_cluster(
     )
     reconciler = Reconciler(client, instance, default_namespace=default_namespace)
     rules = replace(_RULES, prune_root=prune_root, required_labels=policy.rules)
-    return _comparison(reconciler.sync_scope(scope, rules))
+    return _with_releases(reconciler.sync_scope(scope, rules), scope, expander)
 
 
 def compare_unit_with_cluster(
@@ -54,12 +59,25 @@ def compare_unit_with_cluster(
     *,
     recursive: bool,
     policy: Policy,
+    expander: "Expander | None" = None,
 ) -> Comparison:
     repository, unit = select(request, checkout.tree, replace(inputs, reveal=True))
     repository.start_over()
     scope = Scope(repository, unit, Origin("", ""), is_partial=True, recursive=recursive)
     rules = replace(_RULES, required_labels=policy.rules)
-    return _comparison(Reconciler(client, instance).sync_scope(scope, rules))
+    return _with_releases(Reconciler(client, instance).sync_scope(scope, rules), scope, expander)
+
+
+def _with_releases(report: Report, scope: Scope, expander: "Expander | None") -> Comparison:
+    found = _comparison(report)
+    if expander is None:
+        return found
+    from gitops.review.releases import compare_with_live
+
+    more = compare_with_live(expander, scope, report)
+    return Comparison(
+        found.differences + more.differences, found.errors + more.errors, found.warnings + more.warnings
+    )
 
 
 def _comparison(report: Report) -> Comparison:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gitops.diff.objects import Pair, differences, not_compared
 from gitops.diff.veil import Veil
@@ -25,46 +26,63 @@ from gitops.review.comparison import Comparison, uncertain_names
 from gitops.source.commit import open_commit
 from gitops.source.subtree import SubTree
 
-Render = Callable[[Tree, Inputs], list[Outcome]]
+if TYPE_CHECKING:
+    from gitops.render.releases.expansion import Expander
+
+Side = tuple[Repository | None, list[Outcome]]  # None where the tree lacks what is compared
+Render = Callable[[Tree, Inputs], Side]
 
 
-def compare_all(checkout: Checkout, base: str, inputs: Inputs) -> Comparison:
+def compare_all(
+    checkout: Checkout, base: str, inputs: Inputs, expander: "Expander | None" = None
+) -> Comparison:
     renders = RenderCache()
 
-    def render(tree: Tree, inputs: Inputs) -> list[Outcome]:
-        return (
-            render_all(Repository(tree, checkout.path, inputs, cache=renders))
-            if tree.find(checkout.path)
-            else []
-        )
+    def render(tree: Tree, inputs: Inputs) -> Side:
+        if not tree.find(checkout.path):
+            return None, []
+        repository = Repository(tree, checkout.path, inputs, cache=renders)
+        return repository, render_all(repository)
 
-    return _compare(checkout, base, inputs, render)
+    return _compare(checkout, base, inputs, render, expander)
 
 
 def compare_unit(
-    checkout: Checkout, base: str, inputs: Inputs, request: Request, *, recursive: bool
+    checkout: Checkout,
+    base: str,
+    inputs: Inputs,
+    request: Request,
+    expander: "Expander | None" = None,
+    *,
+    recursive: bool,
 ) -> Comparison:
     missing: list[UnknownUnitError] = []
 
-    def render(tree: Tree, inputs: Inputs) -> list[Outcome]:
+    def render(tree: Tree, inputs: Inputs) -> Side:
         try:
-            return render_tree(*select(request, tree, inputs), recursive=recursive)
+            repository, unit = select(request, tree, inputs)
+            return repository, render_tree(repository, unit, recursive=recursive)
         except UnknownUnitError as error:
             missing.append(error)
-            return []
+            return None, []
 
-    comparison = _compare(checkout, base, inputs, render)
+    comparison = _compare(checkout, base, inputs, render, expander)
     if len(missing) == 2:
         raise missing[0]
     return comparison
 
 
-def _compare(checkout: Checkout, base: str, inputs: Inputs, render: Render) -> Comparison:
+def _compare(
+    checkout: Checkout, base: str, inputs: Inputs, render: Render, expander: "Expander | None"
+) -> Comparison:
     committed = _committed(checkout, base)
     # Real values are compared, and hidden when they are shown.
     inputs = replace(inputs, reveal=True, tag_masks=True)
-    new = render(checkout.tree, inputs)
-    old = render(committed, inputs)
+    (_, new), (_, old) = sides = render(checkout.tree, inputs), render(committed, inputs)
+    if expander:
+        later, earlier = (expander.releases(one, outcomes) if one else [] for one, outcomes in sides)
+        before, after = expander.render_changed(earlier, later)
+        old, new = old + before, new + after
 
     broken_new, broken_old = ({one.unit.id for one in side if one.rendered is None} for side in (new, old))
     pairs, unknown = [], []

@@ -64,6 +64,9 @@ def blame(
     repository: Repository, outcome: Outcome, found: dict[Manifest, list[Violation]], sources: Sources
 ) -> Iterator[tuple[Manifest, Violation, Location]]:
     """Renders the unit once more, to see which step was the last to set or remove each label."""
+    if outcome.unit.is_release:  # A chart's labels are set through its HelmRelease.
+        yield from ((manifest, one, manifest.origin) for manifest, all_ in found.items() for one in all_)
+        return
     fields = {violation.field for violations in found.values() for violation in violations}
     declared: dict[Manifest, ObjectId] = {}
     last: dict[tuple[Manifest, FieldPath], _Setting] = {}

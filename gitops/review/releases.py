@@ -1,50 +1,49 @@
-"""What a change does to the objects of HelmReleases. Only releases whose inputs differ are rendered."""
+"""The objects of HelmReleases, as Git has them against as a cluster has them."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from gitops.diff.objects import Pair, differences
 from gitops.diff.veil import Veil
-from gitops.manifest.errors import GitopsError, Location
+from gitops.manifest.errors import Location
 from gitops.manifest.objects import Body, Manifest, ObjectId, mapping_at
 from gitops.manifest.redaction import Redactor
 from gitops.render.pipeline import Rendered
-from gitops.render.releases.expansion import Expander, Release, failure
-from gitops.render.releases.spec import is_release
+from gitops.render.releases.expansion import Expander
+from gitops.render.releases.spec import HELM_GROUP, is_release
 from gitops.render.releases.surroundings import LiveSurroundings, placed_id
-from gitops.render.repository import Repository
 from gitops.render.variables import plain_secrets
-from gitops.render.walk import Outcome
+from gitops.render.walk import Outcome, render_tree
 from gitops.review.comparison import Comparison
+from gitops.sync.conclusion import Scope
+from gitops.sync.report import Report
 
 
-def render_changed(expander: Expander, old: list[Release], new: list[Release]) -> tuple[list[Outcome], list[Outcome]]:
-    """Both sides of the releases that differ. One that is broken as it was before only warns."""
-    earlier = {release.unit.id: release for release in old}
-    alike = {one.unit.id: one for one in new if one.unit.id in earlier and one.is_like(earlier[one.unit.id])}
-    old, new = ([one for one in side if one.unit.id not in alike] for side in (old, new))
-    outcomes = expander.render(old + new, reveal=True)
-    broken = (failure(unit, recipe) for unit, recipe in alike.values() if isinstance(recipe, GitopsError))
-    noted = [Outcome(one.unit, None, [], [f"not compared: {one.errors[0]}"]) for one in broken]
-    return outcomes[: len(old)], outcomes[len(old) :] + noted
-
-
-def compare_with_live(
-    expander: Expander, repository: Repository, outcomes: list[Outcome], deleted: list[ObjectId]
-) -> Comparison:
+def compare_with_live(expander: Expander, scope: Scope, report: Report) -> Comparison:
     """The cluster's HelmReleases, values and sources are rendered as Git's are, and the two are compared.
 
     The installed objects would differ by what the server, `lookup` and chance have added to them.
     """
-    cluster = repository.inputs.cluster
+    repository, cluster = scope.repository, scope.repository.inputs.cluster
     assert cluster
+    outcomes = render_tree(repository, scope.top, recursive=scope.recursive)
+    changes = [change for unit in report.units for change in unit.changes]
+    deleted = [one.id for one in changes if one.id.group == HELM_GROUP and one.pair and not one.pair.after]
+    # Where the plan hides old values, which may be former secrets, so must what is made of them.
+    guarded = {
+        unit.name for unit in report.units for one in unit.changes if one.pair and one.pair.veil.hides_old
+    }
     outcomes = [one for one in outcomes if not one.unit.spec.kube_config and not one.unit.spec.suspend]
     renders = [one.rendered for one in outcomes if one.rendered]
-    held = [(one, placed_id(found, one.unit)) for one in renders for found in one.objects if is_release(found.body)]
+    held = [
+        (one, placed_id(found, one.unit))
+        for one in renders
+        for found in one.objects
+        if is_release(found.body)
+    ]
     held += [(replace(renders[0], secret_values=frozenset()), gone) for gone in deleted if renders]
     live = [found for holder, wanted in held if (found := _live(holder, wanted, cluster))]
-    old, new = render_changed(
-        expander,
+    old, new = expander.render_changed(
         expander.prepare(live, LiveSurroundings(repository, outcomes, expander.fetcher)),
         expander.releases(repository, outcomes),
     )
@@ -59,11 +58,14 @@ def compare_with_live(
             # The message may quote values, and which of the cluster's are secret is not known.
             comparison.warnings.append(f"{name}: not compared: the cluster's HelmRelease does not render")
         elif not after or after.rendered:
-            comparison.differences.extend(differences(_pairs(str(name), before, after)))
+            hides_old = bool(after and str(after.unit.parent) in guarded)
+            comparison.differences.extend(differences(_pairs(str(name), before, after, hides_old=hides_old)))
     return comparison
 
 
-def _live(holder: Rendered, wanted: ObjectId, cluster: Callable[[ObjectId], Body | None]) -> tuple[Rendered, Manifest] | None:
+def _live(
+    holder: Rendered, wanted: ObjectId, cluster: Callable[[ObjectId], Body | None]
+) -> tuple[Rendered, Manifest] | None:
     """A range of versions is narrowed to the one that is installed."""
     if (body := cluster(wanted)) is None:
         return None
@@ -75,11 +77,10 @@ def _live(holder: Rendered, wanted: ObjectId, cluster: Callable[[ObjectId], Body
     return holder, Manifest(body, Location(f"{wanted} in the cluster"))
 
 
-def _pairs(name: str, *sides: Outcome | None) -> list[Pair]:
+def _pairs(name: str, *sides: Outcome | None, hides_old: bool) -> list[Pair]:
     renders = [side.rendered if side else None for side in sides]
     before, after = ({one.id: one.body for one in side.objects} if side else {} for side in renders)
     present = list(filter(None, renders))
     secrets = Redactor(value for one in present for value in one.secret_values | plain_secrets(one.objects))
-    # What was decrypted or substituted into the cluster's HelmRelease is no longer known to be secret.
-    veil = Veil(secrets, hides_old=any(one.unit.spec.decryption or one.unit.spec.post_build or one.unit.secret_values for one in present))
+    veil = Veil(secrets, hides_old)
     return [Pair(key, secrets.clean(name), before.get(key), after.get(key), veil) for key in before | after]

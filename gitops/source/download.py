@@ -1,5 +1,6 @@
 """One file over HTTP(S), kept in the cache and asked for again only if it changed."""
 
+import ssl
 from http import HTTPStatus
 
 import msgspec
@@ -31,13 +32,13 @@ class _Copy(msgspec.Struct, tag_field="version", tag=1):
     etag: str | None
 
 
-def download(url: str, *, timeout: float) -> bytes:
-    """Errors leave out the URL's credentials and query. A file that needed either is not stored."""
+def download(url: str, *, timeout: float, tls: ssl.SSLContext | None = None) -> bytes:
+    """Errors leave out the URL's credentials and query. A file that needed those or `tls` is not stored."""
     target = web_url(url)
     deadline = Deadline(timeout)
     try:
-        if target.auth or target.query:
-            return _get_in_time(target, None, deadline).content
+        if target.auth or target.query or tls:
+            return _get_in_time(target, None, deadline, tls).content
         return _get_cached(target, deadline)
     except GitopsError as error:
         shown = target._replace(auth=None, query=None, fragment=None)
@@ -59,16 +60,21 @@ def _get_cached(target: Url, deadline: Deadline) -> bytes:
     return current.content
 
 
-def _get_in_time(target: Url, known: _Copy | None, deadline: Deadline) -> _Copy:
+def _get_in_time(
+    target: Url, known: _Copy | None, deadline: Deadline, tls: ssl.SSLContext | None = None
+) -> _Copy:
     try:
-        return deadline.wait_for(lambda: _get(target, known, deadline))
+        return deadline.wait_for(lambda: _get(target, known, deadline, tls))
     except HTTPError as error:
         raise explain(error, deadline) from None
 
 
-def _get(target: Url, known: _Copy | None, deadline: Deadline) -> _Copy:
+def _get(target: Url, known: _Copy | None, deadline: Deadline, tls: ssl.SSLContext | None) -> _Copy:
     for _ in range(MAX_REDIRECTS + 1):
-        with open_pool(proxy_for(target)) as pool, _request(pool, target, known, deadline) as response:
+        with (
+            open_pool(proxy_for(target), ssl_context=tls) as pool,
+            _request(pool, target, known, deadline) as response,
+        ):
             if location := response.get_redirect_location():
                 target = redirected(target, location)
             elif known and response.status == HTTPStatus.NOT_MODIFIED:

@@ -18,7 +18,7 @@ WEB = {"r.yaml": stream(deployment())}
         ("images:\n- name: a\n  newTag: 1.2", "kustomization.yaml:4: images[0].newTag must be a string"),
         ("commonLabels: [a]", "kustomization.yaml:2: commonLabels must be a map"),
         ("kind: Deployment", "kustomization.yaml:2: kind must be Kustomization or Component"),
-        ("helmCharts: [{name: a}]", "kustomization.yaml:2: helmCharts is not supported"),
+        ("helmCharts: [{name: a}]", "kustomization.yaml:2: Helm charts are not enabled"),
         ("bases:\n- r.yml", "kustomization.yaml:3: no such file or folder: r.yml\n  did you mean 'r.yaml'?"),
         ("bases: [r.yaml]", "r.yaml:1: Deployment/web: this object is included twice"),
         ("bases: [.]", "kustomization.yaml:2: cycle of bases"),

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from gitops.cli.helm_options import helm_options, with_releases
 from gitops.cli.live_inputs import has_a_cluster, live_inputs, names_a_cluster
 from gitops.cli.options import server_options
 from gitops.cli.repository_options import preview_inputs, preview_options
@@ -33,6 +34,7 @@ def command() -> None:
 @click.option(
     "--cluster", is_flag=True, help="Read the variable sources that the repository lacks from the cluster."
 )
+@helm_options
 @server_options
 @preview_options
 def build_all(path: str, output: str, output_dir: str | None, **options: Any) -> int:
@@ -50,9 +52,8 @@ def build_all(path: str, output: str, output_dir: str | None, **options: Any) ->
         raise click.UsageError("--output-dir writes YAML only, and never plaintext")
     checkout = open_checkout(path, root=options["root"])
     live = live_inputs(options) if options["cluster"] or names_a_cluster(options) else None
-    outcomes = render_all(
-        Repository(checkout.tree, checkout.path, preview_inputs(options, checkout.urls, live))
-    )
+    repository = Repository(checkout.tree, checkout.path, preview_inputs(options, checkout.urls, live))
+    outcomes = with_releases(options, repository, render_all(repository))
     if output_dir:
         built.write_folder(outcomes, output_dir)
     else:
@@ -66,6 +67,7 @@ def build_all(path: str, output: str, output_dir: str | None, **options: Any) ->
 @output_option
 @decrypt_option
 @timeout_option
+@helm_options
 @server_options
 @preview_options
 def build_kustomization(output: str, **options: Any) -> int:
@@ -82,7 +84,8 @@ def build_kustomization(output: str, **options: Any) -> int:
         checkout, request = open_unit(options, live)
         repository, unit = select(request, checkout.tree, preview_inputs(options, checkout.urls, live))
         outcomes = render_tree(repository, unit, recursive=options["recursive"])
-    built.copy_missing_namespaces(outcomes)
+        built.copy_missing_namespaces(outcomes)
+        outcomes = with_releases(options, repository, outcomes)
     built.print_objects(outcomes, output)
     return built.report_problems(outcomes)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.config_option import config_of
+from gitops.cli.helm_options import helm_options, with_releases
 from gitops.cli.label_options import labels_option
 from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR, report
 from gitops.cli.repository_options import preview_inputs, preview_options
@@ -31,6 +32,7 @@ STDIN = "<stdin>"
     "-n", "--namespace", metavar="NAME", default="default", help="Of the objects that name no namespace."
 )
 @click.option("--decrypt", is_flag=True, help="Check encrypted values too, with your sops keys.")
+@helm_options
 @preview_options
 def command(paths: tuple[str, ...], **options: Any) -> int:
     """Hold each PATH to --labels and to policy.requiredLabels in --config. No cluster is contacted.
@@ -82,7 +84,7 @@ def _check(
     repository = Repository(checkout.tree, checkout.path, preview_inputs(options, checkout.urls))
     findings: list[Finding] = []
     sources = Sources()
-    for outcome in render_all(repository, pin=False):
+    for outcome in with_releases(options, repository, render_all(repository, pin=False)):
         errors += (error.via(f"in unit {outcome.unit.id}") for error in outcome.errors)
         findings += check_unit(standard, repository, outcome, sources, options["namespace"])
     return findings

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.config_option import config_of
+from gitops.cli.helm_options import expander_of, helm_options
 from gitops.cli.live_inputs import live_inputs
 from gitops.cli.options import DEFAULT_NAMESPACE, Command, instance_of, instance_option, server_options
 from gitops.cli.repository_options import preview_inputs, preview_options
@@ -33,6 +34,7 @@ def _diff_options(command: Command) -> Command:
             is_flag=True,
             help="Compare encrypted values too, with your sops keys. None is shown.",
         ),
+        helm_options,
         timeout_option,
         server_options,
         instance_option,
@@ -75,7 +77,9 @@ def diff_all(path: str, **options: Any) -> int:
         if options["base"]:
             from gitops.review.commits import compare_all
 
-            found = compare_all(checkout, options["base"], preview_inputs(options, checkout.urls))
+            found = compare_all(
+                checkout, options["base"], preview_inputs(options, checkout.urls), expander_of(options)
+            )
         else:
             from gitops.review.cluster import compare_all_with_cluster
 
@@ -88,6 +92,7 @@ def diff_all(path: str, **options: Any) -> int:
                 default_namespace=options["namespace"],
                 prune_root=options["prune"],
                 policy=config_of(options).policy,
+                expander=expander_of(options),
             )
     return _print(found, options)
 
@@ -114,11 +119,14 @@ def diff_kustomization(recursive: bool, **options: Any) -> int:
                 request,
                 recursive=recursive,
                 policy=config_of(options).policy,
+                expander=expander_of(options),
             )
         else:
             from gitops.review.commits import compare_unit
 
-            found = compare_unit(checkout, options["base"], inputs, request, recursive=recursive)
+            found = compare_unit(
+                checkout, options["base"], inputs, request, expander_of(options), recursive=recursive
+            )
     return _print(found, options)
 
 

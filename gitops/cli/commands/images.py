@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.config_option import config_option
+from gitops.cli.helm_options import helm_options, with_releases
 from gitops.cli.image_options import rules_option
 from gitops.cli.options import Command, report_option
 from gitops.cli.repository_options import preview_inputs, repository_options
@@ -34,6 +35,7 @@ def command() -> None:
 
 @command.command("list")
 @report_option
+@helm_options
 @_input_options
 def list_images(output: str, **options: Any) -> int:
     """Show each image and where it is used. No registry is contacted."""
@@ -83,6 +85,8 @@ def _render(options: dict[str, Any], *, pin: bool) -> "tuple[Pinning, list[Outco
     if not paths and os.isatty(0):
         raise click.UsageError("give a PATH, or pipe manifests in")
     if not any(map(os.path.isdir, paths)):
+        if options.get("helm"):
+            raise click.UsageError("--helm needs a folder, in which the releases' sources are found")
         pinning, rendered = preview_inputs(options, ()).images, render_loose(paths or [STDIN])
         rendered = pinning.pin(rendered, ()) if pin else rendered
         return pinning, [Outcome(rendered.unit, rendered, [], list(rendered.warnings))]
@@ -90,4 +94,5 @@ def _render(options: dict[str, Any], *, pin: bool) -> "tuple[Pinning, list[Outco
         raise click.UsageError("give one folder, or files")
     checkout = open_checkout(paths[0], root=options["root"])
     inputs = preview_inputs(options, checkout.urls)
-    return inputs.images, render_all(Repository(checkout.tree, checkout.path, inputs), pin=pin)
+    repository = Repository(checkout.tree, checkout.path, inputs)
+    return inputs.images, with_releases(options, repository, render_all(repository, pin=pin))

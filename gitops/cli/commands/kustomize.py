@@ -3,9 +3,11 @@
 import gc
 import os
 import sys
+from typing import Any
 
 import click
 
+from gitops.cli.helm_options import helm_program_options, inflater_of
 from gitops.kustomize import Options, build
 from gitops.kustomize.output_files import file_names
 from gitops.kustomize.remote_url import parse_remote_folder
@@ -30,12 +32,16 @@ _ROOT_ONLY = "LoadRestrictionsRootOnly"
 @click.option(
     "-o", "--output", type=click.Path(), help="Write to this file, or one file an object into this folder."
 )
-def command(target: str, load_restrictor: str, output: str | None) -> None:
+@click.option("--enable-helm", is_flag=True, help="Allow helmCharts, which runs the helm program.")
+@helm_program_options
+def command(target: str, load_restrictor: str, output: str | None, **helm: Any) -> None:
     """Build a kustomization, with the same output as `kustomize build`."""
     gc.disable()  # a build makes much that lives on and little garbage, so collecting only costs time
     tree = FolderTree("/")
     is_url = not os.path.exists(target) and parse_remote_folder(target)
-    options = Options(restrict_loads=load_restrictor == _ROOT_ONLY, remote=RemoteBases())
+    options = Options(
+        restrict_loads=load_restrictor == _ROOT_ONLY, remote=RemoteBases(), charts=inflater_of(helm)
+    )
     manifests = build(tree, target if is_url else tree.path_of(target), options)
     if not output:
         sys.stdout.buffer.write(_as_yaml(manifests))

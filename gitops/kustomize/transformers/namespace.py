@@ -27,6 +27,8 @@ def set_namespace(resources: ResourceSet, step: Step, context: Context) -> Progr
         return
     context.growth.add(namespace, len(resources))
     for resource in resources:
+        if resource.from_helm:  # helm was told the namespace
+            continue
         resource.remember()
         move(
             resource,

@@ -9,10 +9,8 @@ from gitops.helm.chart import Chart
 from gitops.helm.dependencies import complete_chart
 from gitops.helm.repositories import Access, Repositories
 from gitops.helm.values import merged, read_values, write_values
-from gitops.manifest import semver
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId
-from gitops.manifest.patterns import compile_pattern
 from gitops.manifest.tree import Tree
 from gitops.render.releases.spec import ChartSpec, ReleaseSpec, RepositorySpec, spec_of
 from gitops.render.releases.surroundings import Surroundings
@@ -79,15 +77,8 @@ class Charts:
         return ChartOrder(chart.digest, lambda: chart)
 
     def _artifact(self, spec: RepositorySpec, access: Access) -> Chart:
-        registries, ref = self._repositories.registries, spec.ref
-        tag = ref.tag or "latest"
-        if ref.semver and not ref.digest:
-            tags = filter(compile_pattern(ref.semver_filter).search, registries.tags(spec.url, access))
-            if (version := semver.highest((one.replace("_", "+") for one in tags), ref.semver)) is None:
-                raise GitopsError(f"{spec.url} has no tag in the range {ref.semver}")
-            tag = version
-        url = f"{spec.url}@{ref.digest}" if ref.digest else f"{spec.url}:{tag.replace('+', '_')}"
-        chart, digest = registries.artifact(url, access, spec.layer_selector.media_type)
+        registries = self._repositories.registries
+        chart, digest = registries.artifact(spec.url, spec.ref, access, spec.layer_selector.media_type)
         return chart.with_build(digest.partition(":")[2][:_BUILD_LENGTH])
 
     def _repository(self, source: ObjectId, unit: Unit) -> tuple[RepositorySpec, Access]:

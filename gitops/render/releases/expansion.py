@@ -45,7 +45,7 @@ class Release(NamedTuple):
 
 
 class Expander:
-    def __init__(self, helm: Helm, *, kube_version: str = "", api_versions: Sequence[str] = ()) -> None:
+    def __init__(self, helm: Helm, kube_version: str, api_versions: Sequence[str]) -> None:
         flags = [f"--kube-version={kube_version}"] if kube_version else []
         store = Store()
         self.fetcher = Fetcher()
@@ -69,7 +69,9 @@ class Expander:
         )
         return self.prepare(declared, Surroundings(repository, outcomes, self.fetcher))
 
-    def prepare(self, declared: Iterable[tuple[Rendered, Manifest]], surroundings: Surroundings) -> list[Release]:
+    def prepare(
+        self, declared: Iterable[tuple[Rendered, Manifest]], surroundings: Surroundings
+    ) -> list[Release]:
         charts = Charts(surroundings, self._repositories)
         secrets: dict[UnitId, Redactor] = {}
         releases: dict[tuple[UnitId, object], Release] = {}
@@ -92,21 +94,35 @@ class Expander:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
+    def render_changed(self, old: list[Release], new: list[Release]) -> tuple[list[Outcome], list[Outcome]]:
+        """Both sides of the releases that differ. One that is broken as it was before only warns."""
+        earlier = {release.unit.id: release for release in old}
+        alike = {
+            one.unit.id: one for one in new if one.unit.id in earlier and one.is_like(earlier[one.unit.id])
+        }
+        old, new = ([one for one in side if one.unit.id not in alike] for side in (old, new))
+        outcomes = self.render(old + new, reveal=True)
+        broken = (
+            _failure(unit, recipe) for unit, recipe in alike.values() if isinstance(recipe, GitopsError)
+        )
+        noted = [Outcome(one.unit, None, [], [f"not compared: {one.errors[0]}"]) for one in broken]
+        return outcomes[: len(old)], outcomes[len(old) :] + noted
+
     def _outcome(self, release: Release, *, reveal: bool) -> Outcome:
         unit, recipe = release
         if isinstance(recipe, GitopsError):
-            return failure(unit, recipe)
+            return _failure(unit, recipe)
         try:
             bodies, hidden = self._renderer.render(recipe, reveal=reveal)
         except GitopsError as error:
-            return failure(unit, error)
+            return _failure(unit, error)
         assert unit.origin
         objects = [Manifest(body, unit.origin) for body in bodies]
         rendered = Rendered(unit, objects, [], frozenset(), unit.secret_values | hidden, recipe.warnings, {})
         return Outcome(unit, rendered, [], list(recipe.warnings))
 
 
-def failure(unit: Unit, error: GitopsError) -> Outcome:
+def _failure(unit: Unit, error: GitopsError) -> Outcome:
     """At the release's own place. Other releases may share `error`, so it is copied."""
     parts = (error.location if error.location != unit.origin else None, error.subject, error.cause)
     own = GitopsError(": ".join(map(str, filter(None, parts))), location=unit.origin, hint=error.hint)

@@ -33,7 +33,9 @@ def objects_of(output: str, spec: ReleaseSpec, release: UnitId) -> list[Body]:
         try:
             templated = _post_rendered(templated, renderer.kustomize)
         except GitopsError as error:
-            raise GitopsError(f"postRenderers[{index}]: {error.cause}", subject=error.subject, hint=error.hint) from None
+            raise GitopsError(
+                f"postRenderers[{index}]: {error.cause}", subject=error.subject, hint=error.hint
+            ) from None
     if common := spec.common_metadata:
         _add(templated, "labels", common.labels)
         _add(templated, "annotations", common.annotations)
@@ -55,7 +57,9 @@ def _placed(bodies: list[Body], namespace: str) -> list[Body]:
     """Helm asks the cluster which kinds have a namespace. For a kind that is unknown here, its name tells."""
     defined = {
         (spec.get("group"), mapping_at(spec, "names").get("kind")): spec.get("scope") != "Cluster"
-        for spec in (mapping_at(body, "spec") for body in bodies if body["kind"] == "CustomResourceDefinition")
+        for spec in (
+            mapping_at(body, "spec") for body in bodies if body["kind"] == "CustomResourceDefinition"
+        )
     }
     for body in bodies:
         group, kind, written, _ = identify(body)
@@ -71,13 +75,17 @@ def _post_rendered(bodies: list[Body], settings: Kustomize) -> list[Body]:
         "patches": msgspec.to_builtins(list(settings.patches)),
         "patchesStrategicMerge": [_json(patch) for patch in settings.patches_strategic_merge],
         "patchesJson6902": [
-            {"patch": _json(one.patch), "target": msgspec.to_builtins(one.target)} for one in settings.patches_json6902
+            {"patch": _json(one.patch), "target": msgspec.to_builtins(one.target)}
+            for one in settings.patches_json6902
         ],
         "images": msgspec.to_builtins(list(settings.images)),
     }
     declared = kustomize.Declared(fields, None, lambda _: Location(_OUTPUT))
     tree = _OneFile(write_documents(bodies).encode())
-    return [one.body for one in kustomize.build(tree, ".", kustomize.Options(order="fifo"), kustomization=declared)]
+    return [
+        one.body
+        for one in kustomize.build(tree, ".", kustomize.Options(order="fifo"), kustomization=declared)
+    ]
 
 
 def _json(value: object) -> str:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from gitops.helm.decoys import Decoys
-from gitops.helm.values import write_values
+from gitops.helm.decoys import UNKNOWN, Decoys, unmasked
+from gitops.helm.values import map_scalars, write_values
 from gitops.manifest.objects import Manifest
-from gitops.manifest.redaction import MASK, Redactor
+from gitops.manifest.redaction import Redactor
 from gitops.render.releases.charts import ChartOrder, Charts
 from gitops.render.releases.spec import ReleaseSpec, spec_of
 from gitops.render.releases.surroundings import Surroundings, placed_id
@@ -35,10 +35,15 @@ class Recipe(NamedTuple):
         return self.chart.key, self.values, msgspec.json.encode(self.spec)
 
 
-def prepare(manifest: Manifest, unit: Unit, secrets: Redactor, surroundings: Surroundings, charts: Charts) -> Recipe:
+def prepare(
+    manifest: Manifest, unit: Unit, secrets: Redactor, surroundings: Surroundings, charts: Charts
+) -> Recipe:
+    manifest = Manifest(map_scalars(manifest.body, unmasked), manifest.origin)
     spec, release = spec_of(manifest, ReleaseSpec), UnitId(*placed_id(manifest, unit)[2:])
     offline = surroundings.repository.inputs.cluster is None
-    values = Values(spec, release.namespace, lambda one: surroundings.find(one, unit), secrets, offline=offline)
+    values = Values(
+        spec, release.namespace, lambda one: surroundings.find(one, unit), secrets, offline=offline
+    )
     decoys = Decoys()
     real, decoyed = write_values(values.compose()), write_values(values.compose(decoys))
     switches = {
@@ -48,7 +53,7 @@ def prepare(manifest: Manifest, unit: Unit, secrets: Redactor, surroundings: Sur
         # A schema would refuse a stand-in, or the lack of what is out of reach.
         "--skip-schema-validation": spec.install.disable_schema_validation
         or bool(values.warnings)
-        or MASK.encode() in real
+        or UNKNOWN.encode() in real
         or (offline and unit.spec.post_build is not None and b"${" in real),
     }
     flags = [f"--namespace={spec.target_namespace or release.namespace}", *filter(switches.get, switches)]

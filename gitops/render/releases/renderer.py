@@ -5,19 +5,19 @@ import re
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
 
 from gitops.helm.chart import Chart
 from gitops.helm.concealing import without_chance, without_secrets
+from gitops.helm.decoys import OTHER_UNKNOWN, UNKNOWN
 from gitops.helm.program import Helm
 from gitops.helm.store import Store
 from gitops.helm.volatility import Volatility, volatility_of
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
-from gitops.manifest.redaction import MASK, Redactor
+from gitops.manifest.redaction import Redactor
 from gitops.registry.once import Once
 from gitops.render.releases.objects import objects_of
 from gitops.render.releases.recipe import Recipe
@@ -45,42 +45,49 @@ class Renderer:
     def render(self, recipe: Recipe, *, reveal: bool) -> Result:
         """With `reveal`, secrets stay in the objects, and the result names each text that holds one."""
         chart = recipe.chart.get()
-        key = msgspec.json.encode(
-            [self._helm.identity, chart.digest, _name(recipe), recipe.flags, self._flags, recipe.values]
-        )
+        bodies = self._without_chance(chart, recipe)
+        if UNKNOWN.encode() in msgspec.json.encode([recipe.release, recipe.spec]) + recipe.values:
+            others = self._probe(
+                chart, recipe, recipe.values.replace(UNKNOWN.encode(), OTHER_UNKNOWN.encode())
+            )
+            bodies, _ = without_secrets(bodies, others, {UNKNOWN: OTHER_UNKNOWN})
+        if not recipe.decoys:
+            return Result(bodies)
+        masked, hidden = without_secrets(bodies, self._probe(chart, recipe, recipe.decoyed), recipe.decoys)
+        return Result(bodies if reveal else masked, frozenset(hidden))
+
+    def _without_chance(self, chart: Chart, recipe: Recipe) -> list[Body]:
+        inputs = [self._helm.identity, chart.digest, _name(recipe), recipe.flags, self._flags, recipe.values]
+        key = msgspec.json.encode(inputs)
         if recipe.is_public and (kept := self._store.output(key)) is not None:
-            return Result(objects_of(kept.decode(), recipe.spec, recipe.release))
+            return objects_of(kept.decode(), recipe.spec, recipe.release)
         try:
             output = self._template(chart, recipe, recipe.values)
             bodies = objects_of(output, recipe.spec, recipe.release)
+            own = self._volatility.get(chart.digest, lambda: volatility_of(chart.files))
+            if volatility := max(own, volatility_of({"values": recipe.values})):
+                time.sleep(1 - time.time() % 1 if volatility is Volatility.CLOCK else 0)
+                again = self._template(chart, recipe, recipe.values, zone=_OTHER_ZONE)
+                return without_chance(bodies, objects_of(again, recipe.spec, recipe.release))
         except GitopsError as error:
             raise (self._explain(chart, recipe) if recipe.decoys else error) from None
-        if volatility := max(
-            self._volatility.get(chart.digest, lambda: volatility_of(chart.files)),
-            volatility_of({"values": recipe.values}),
-        ):
-            time.sleep(1 - time.time() % 1 if volatility is Volatility.CLOCK else 0)
-            again = self._template(chart, recipe, recipe.values, zone=_OTHER_ZONE)
-            bodies = without_chance(bodies, objects_of(again, recipe.spec, recipe.release))
-        elif recipe.is_public and not _DECLARES_SECRET.search(output):
+        if recipe.is_public and not _DECLARES_SECRET.search(output):
             self._store.keep_output(key, output.encode())
-        if not recipe.decoys:
-            return Result(bodies)
-        decoyed = []
-        with suppress(GitopsError):
-            decoyed = self._decoyed(chart, recipe)
-        masked, hidden = without_secrets(
-            bodies, decoyed, secrets=recipe.decoys, decoys=recipe.decoys.values(), stand_in=MASK
-        )
-        return Result(bodies if reveal else masked, frozenset(hidden))
+        return bodies
 
     def _template(self, chart: Chart, recipe: Recipe, values: bytes, *more: str, zone: str = "UTC") -> str:
         with self._processors:
-            return self._helm.template(chart, _name(recipe), [*recipe.flags, *self._flags, *more], values, zone=zone)
+            return self._helm.template(
+                chart, _name(recipe), [*recipe.flags, *self._flags, *more], values, zone=zone
+            )
 
-    def _decoyed(self, chart: Chart, recipe: Recipe) -> list[Body]:
-        output = self._template(chart, recipe, recipe.decoyed, "--skip-schema-validation")
-        return objects_of(output, recipe.spec, recipe.release)
+    def _probe(self, chart: Chart, recipe: Recipe, values: bytes) -> list[Body]:
+        """Nothing, if the chart refuses these values."""
+        try:
+            output = self._template(chart, recipe, values, "--skip-schema-validation")
+            return objects_of(output, recipe.spec, recipe.release)
+        except GitopsError:
+            return []
 
     def _explain(self, chart: Chart, recipe: Recipe) -> GitopsError:
         """A chart can put a secret into a message in any form, so only what it says of decoys is shown."""
@@ -89,7 +96,9 @@ class Renderer:
         except GitopsError as error:
             error.hint = error.hint or "this message is from a render with decoys for the values from Secrets"
             return Redactor(recipe.decoys.values()).clean_error(error)
-        return GitopsError("the chart refuses a value from a Secret; its message may hold that value, and is withheld")
+        return GitopsError(
+            "the chart refuses a value from a Secret; its message may hold that value, and is withheld"
+        )
 
 
 def _name(recipe: Recipe) -> str:

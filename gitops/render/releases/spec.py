@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, field
 
+from gitops.helm.repositories import Wanted
 from gitops.manifest.objects import Body, Manifest, mapping_at
 from gitops.manifest.typed import decode
 from gitops.render.spec import CommonMetadata, Image, JsonPatch, LocalRef, Patch, SourceRef
@@ -83,13 +84,6 @@ class ReleaseSpec(_Part, frozen=True):
         return f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
 
 
-class _ArtifactRef(_Part, frozen=True):
-    tag: str = ""
-    digest: str = ""
-    semver: str = ""
-    semver_filter: str = ""
-
-
 class _LayerSelector(_Part, frozen=True):
     media_type: str = ""
 
@@ -102,7 +96,7 @@ class RepositorySpec(_Part, frozen=True):
     cert_secret_ref: LocalRef | None = None
     insecure: bool = False
     pass_credentials: bool = False
-    ref: _ArtifactRef = _ArtifactRef()
+    ref: Wanted = Wanted()
     layer_selector: _LayerSelector = _LayerSelector()
 
 

@@ -6,13 +6,14 @@ from functools import cached_property
 from gitops.manifest.errors import Location
 from gitops.manifest.objects import Manifest, ObjectId, mapping_at
 from gitops.manifest.tree import Tree
+from gitops.render.catalog import Known
 from gitops.render.fetching.fetcher import Fetcher
 from gitops.render.fetching.order import KINDS, Terms
+from gitops.render.repository import Repository
 from gitops.render.sources import ForeignSourceError
 from gitops.render.supplies import secret_data
-from gitops.render.catalog import Known
-from gitops.render.repository import Repository
 from gitops.render.unit import SOURCE_GROUP, Unit
+from gitops.render.variables import secret_keys
 from gitops.render.walk import Outcome, walk
 
 _Index = dict[tuple[object, ObjectId], Known]
@@ -40,7 +41,7 @@ class Surroundings:
             return None
         # Who wrote a ConfigMap in the cluster may have substituted or decrypted secrets into it.
         twin = self._near.get((None, wanted))
-        is_secret = bool(twin and (twin.encrypted or twin.secrets))
+        is_secret = bool(twin and secret_keys(twin))
         return Known(Manifest(body, Location(f"{wanted} in the cluster")), encrypted=is_secret)
 
     def tree_of(self, source: ObjectId, unit: Unit) -> Tree:
@@ -55,14 +56,20 @@ class Surroundings:
             found = self.find(ObjectId("", "Secret", source.namespace, name), unit)
             return secret_data(found.manifest) if found and not found.masked else {}
 
-        terms = Terms(secret, confined=unit.declared_by is not None)
+        terms = Terms(secret, confined=unit.declared_by is not None, pull_secrets=lambda _: [])
         return self._fetcher.fetch(known.manifest, terms).tree
 
     def repository_at(self, url: str, namespace: str, unit: Unit) -> ObjectId | None:
         """The HelmRepository whose credentials serve a dependency that names `url`."""
         for (cluster, source), known in (self._far | self._near).items():
-            is_near = (cluster, source.kind, source.namespace) == (_cluster_of(unit), "HelmRepository", namespace)
-            if is_near and str(mapping_at(known.manifest.body, "spec").get("url")).rstrip("/") == url.rstrip("/"):
+            is_near = (cluster, source.kind, source.namespace) == (
+                _cluster_of(unit),
+                "HelmRepository",
+                namespace,
+            )
+            if is_near and str(mapping_at(known.manifest.body, "spec").get("url")).rstrip("/") == url.rstrip(
+                "/"
+            ):
                 return source
         return None
 

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from gitops.helm.decoys import UNKNOWN, unmasked
 from gitops.helm.values import assignments, map_scalars, merged, read_values, with_value
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
-from gitops.manifest.redaction import MASK, Redactor
+from gitops.manifest.redaction import Redactor
 from gitops.render.catalog import Known
 from gitops.render.releases.spec import ReleaseSpec, ValuesRef
 from gitops.render.variables import entries_of
@@ -61,41 +62,35 @@ class Values:
 
     def _add(self, ref: ValuesRef, source: ObjectId, known: Known | None) -> None:
         key = ref.values_key or "values.yaml"
-        text = entries_of(known).get(key) if known else None
+        text = unmasked(entries_of(known).get(key)) if known else None
         if text is None and ref.optional:
             return
         if text is None and (known or not self._offline):
             raise GitopsError(f"valuesFrom: {source} " + (f"has no key {key}" if known else "does not exist"))
         is_secret = known is None or known.encrypted or ref.kind == "Secret"
-        secrets = None if known is None or (is_secret and (ref.kind == "Secret" or not known.masked)) else known.secrets
+        secrets = known.secrets if known and not is_secret else None
         try:
-            if text is None or (text.startswith(MASK) and "\n" not in text.strip()):
-                self._add_unknown(ref, text or MASK, f"{source} is {'encrypted' if known else 'not in the repository'}")
+            if text is None or text.strip() == UNKNOWN:
+                self._add_unknown(ref, f"{source} is {'encrypted' if known else 'not in the repository'}")
             elif ref.target_path:
                 found = assignments(ref.target_path, text, literal=ref.literal)
                 self._layers += [_Layer(value, steps, secrets) for steps, value in found]
             else:
-                self._layers.append(_Layer(_document(text, key), None, secrets))
+                self._layers.append(_Layer(read_values(text, key), None, secrets))
         except GitopsError as error:
             # A parser may quote what it stumbled over.
             line = f" at line {error.location.line}" if error.location and error.location.line else ""
             cause = f"is not valid{line}" if is_secret and not ref.target_path else error.cause
-            raise GitopsError(f"valuesFrom: {key} of {source}: {cause}", hint=error.hint if ref.target_path else None) from None
+            raise GitopsError(
+                f"valuesFrom: {key} of {source}: {cause}", hint=error.hint if ref.target_path else None
+            ) from None
 
-    def _add_unknown(self, ref: ValuesRef, mask: str, why: str) -> None:
+    def _add_unknown(self, ref: ValuesRef, why: str) -> None:
         if ref.target_path:
             [(steps, _)] = assignments(ref.target_path, "", literal=True)
-            self._layers.append(_Layer(mask, steps, Redactor(())))
+            self._layers.append(_Layer(UNKNOWN, steps, Redactor(())))
         else:
             self.warnings.append(f"rendered without the values that are out of reach: {why}")
-
-
-def _document(text: str, key: str) -> Body:
-    """A mask starts with the sign of a YAML alias, so it is read under another name."""
-    alias = "gitops-mask-of-a-secret"
-    values = read_values(text.replace(MASK, alias), key)
-    restored: Body = map_scalars(values, lambda one: one.replace(alias, MASK) if isinstance(one, str) else one)
-    return restored
 
 
 def _within(value: Any, secrets: Redactor | None, replace_secret: Callable[[Any], Any]) -> Any:

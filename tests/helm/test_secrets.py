@@ -1,0 +1,151 @@
+"""Neither secrets nor chance show in what is printed, or reach the disk."""
+
+import base64
+import hashlib
+
+import pytest
+
+from tests.support.releases import chart_files, expanded, publish, release, secret, source
+
+CANARY = "canary-Pa55word"
+LEAKY = """\
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: leaky}
+data:
+  plain: {{ .Values.password }}
+  url: postgres://app:{{ .Values.password }}@db
+  encoded: {{ printf "user:%s" .Values.password | b64enc }}
+  digest: {{ sha256sum .Values.password }}
+  {{- if not .Values.mode }}
+  shouted: {{ upper .Values.password }}
+  {{- end }}
+  file: |
+    level={{ .Values.level | default "info" }}
+    password={{ .Values.password }}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: made}
+data:
+  password: {{ b64enc .Values.password }}
+  token: {{ .Values.token | default "first-token" | b64enc }}
+"""
+PICKY = '{{ if ne .Values.mode "ha" }}{{ fail "mode must be ha" }}{{ end }}'
+RANDOM = """\
+{{ $password := randAlphaNum 20 }}
+apiVersion: v1
+kind: Secret
+metadata: {name: generated}
+data:
+  password: {{ b64enc $password }}
+  ca.crt: {{ (genCA "ca" 1).Cert | b64enc }}
+---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: migrate-{{ randAlpha 8 | lower }}
+  annotations: {checksum: {{ sha256sum $password | quote }}, at: {{ now | unixEpoch | quote }}}
+spec: {parallelism: {{ .Values.replicas }}}
+"""
+FROM_SECRET = [{"kind": "Secret", "name": "values", "valuesKey": "all"}]
+
+
+def forms(text):
+    encoded = (base64.b64encode(one.encode()).decode() for one in (text, f"user:{text}"))
+    return [text, text.upper(), *encoded, hashlib.sha256(text.encode()).hexdigest()]
+
+
+def leaks(text, *values):
+    return [form for value in values for form in forms(value) if form in text]
+
+
+@pytest.mark.parametrize("picky", [False, True], ids=["any values", "a chart that refuses decoys"])
+def test_a_build_masks_whatever_is_made_of_a_secret(project, server, picky):
+    publish(server, chart_files(leaky=LEAKY, picky=PICKY if picky else ""))
+    values = secret("values", all=f"password: {CANARY}\n" + "mode: ha" * picky)
+    objects = project.objects(source(server.url), values, release(valuesFrom=FROM_SECRET))
+    assert not leaks(str(objects), CANARY)
+    assert objects["ConfigMap/leaky"]["data"]["url"] == "postgres://app:**SOPS**@db"
+    assert objects["ConfigMap/leaky"]["data"]["file"] == "level=info\npassword=**SOPS**\n"
+    assert base64.b64decode(objects["Secret/made"]["data"]["password"]) == b"**SOPS**"
+    assert not leaks(str(project.starts), CANARY)
+    assert {file.suffix for file in project.cache.glob("helm-*/*")} == {".tgz"}
+    shown = expanded(project.run("build", "all", "cluster", "--decrypt").stdout)
+    assert shown["ConfigMap/leaky"]["data"]["plain"] == CANARY
+
+
+@pytest.mark.parametrize("output", ["text", "markdown", "json"])
+def test_a_diff_says_where_a_secret_changes_and_never_to_what(project, server, output):
+    publish(server, chart_files(leaky=LEAKY))
+    project.commit(
+        source(server.url), secret("values", all=f"password: {CANARY}"), release(valuesFrom=FROM_SECRET)
+    )
+    changed = [
+        release(name, valuesFrom=FROM_SECRET, targetNamespace=space)
+        for name, space in [("web", ""), ("new", "new")]
+    ]
+    done = project.diff(
+        source(server.url), secret("values", all="password: other-Secret9"), *changed, output=output
+    )
+    assert done.returncode == 1, done.stderr
+    assert "encoded" in done.stdout
+    assert not leaks(done.stdout + done.stderr, CANARY, "other-Secret9", "first-token")
+
+
+def test_a_secret_that_is_substituted_into_values_stays_one(project, server):
+    publish(server, chart_files(leaky=LEAKY))
+    unit = """---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: apps}
+spec:
+  path: apps
+  sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}
+  postBuild: {substituteFrom: [{kind: Secret, name: vars}]}
+"""
+    rest = [unit, source(server.url), secret("vars", PASSWORD=CANARY)]
+    project.commit(*rest)
+    project.commit(*rest, files={"apps/a.yaml": secret("unrelated")})
+    done = project.diff(*rest, files={"apps/a.yaml": release(values={"password": "${PASSWORD}"})})
+    assert "ConfigMap/apps/leaky" in done.stdout, done.stderr
+    assert not leaks(done.stdout + done.stderr, CANARY)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        '{{ fail (printf "bad %s %s" .Values.password (upper .Values.password)) }}',
+        '{{ if hasPrefix "canary" .Values.password }}{{ fail (upper .Values.password) }}{{ end }}',
+    ],
+)
+def test_helms_errors_hold_no_secret(project, server, template):
+    publish(server, chart_files(failing=template))
+    done = project.build(
+        source(server.url), secret("values", all=f"password: {CANARY}"), release(valuesFrom=FROM_SECRET)
+    )
+    assert done.returncode == 2
+    assert not leaks(done.stderr, CANARY)
+
+
+def test_values_that_are_out_of_reach_are_masked_or_left_out_with_a_warning(project, server):
+    publish(server, chart_files(leaky=LEAKY))
+    refs = [{"kind": "Secret", "name": "whole"}, {"kind": "Secret", "name": "one", "targetPath": "password"}]
+    done = project.build(source(server.url), release(valuesFrom=refs))
+    assert done.returncode == 0, done.stderr
+    assert "Secret/apps/whole is not in the repository" in done.stderr
+    data = expanded(done.stdout)["ConfigMap/leaky"]["data"]
+    assert data["url"] == "postgres://app:**SOPS**@db"
+    assert {data[key] for key in ("plain", "encoded", "digest", "shouted")} == {"**SOPS**"}
+
+
+def test_what_a_chart_generates_is_no_change(project, server):
+    publish(server, chart_files(random=RANDOM))
+    project.commit(source(server.url), release())
+    objects = project.objects(source(server.url), release())
+    assert set(objects["Job/migrate-**GENERATED**"]["metadata"]["annotations"].values()) == {"**GENERATED**"}
+    assert set(map(base64.b64decode, objects["Secret/generated"]["data"].values())) == {b"**GENERATED**"}
+    done = project.diff(source(server.url), release(values={"replicas": 2}))
+    assert "spec.parallelism" in done.stdout
+    assert done.stderr == "2 changed\n"
+    assert "annotations" not in done.stdout
