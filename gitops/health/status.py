@@ -24,7 +24,7 @@ _READY_ON_ARRIVAL = {
 }
 _PASSIVE_KINDS = {(group, kind) for group, kinds in _READY_ON_ARRIVAL.items() for kind in kinds.split()}
 _HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
-_NO_STATUS = ({}, {"observedGeneration": -1})  # The second is the default in Flux's CRD.
+_NO_STATUS: tuple[Body, ...] = ({}, {"observedGeneration": -1})  # The second is the default in Flux's CRD.
 
 
 def assess(body: Body) -> Health:

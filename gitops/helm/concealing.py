@@ -127,7 +127,7 @@ def _walk(value: Any, other: Any, rule: _Rule, key: str) -> Any:
         renamed: dict[Any, Any] = dict(zip(own, theirs, strict=True)) if len(own) == len(theirs) else {}
         return {
             name if name in twins else rule(name, renamed.get(name, _ABSENT), ""): _walk(
-                item, twins.get(renamed.get(name, name), _ABSENT), rule, name
+                item, twins.get(renamed.get(name) or name, _ABSENT), rule, name
             )
             for name, item in value.items()
         }

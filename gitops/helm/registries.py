@@ -13,7 +13,6 @@ from gitops.registry.keychain import Keychain
 from gitops.registry.once import Once
 from gitops.registry.reference import DEFAULT_TAG, Reference
 
-
 _EXACT = re.compile(r"\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
 
 

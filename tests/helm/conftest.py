@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from tests.support.releases import expanded
 from tests.support.files import write_tree
+from tests.support.releases import expanded
 from tests.support.web_server import WebServer
 
 

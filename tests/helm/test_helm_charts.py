@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from tests.conftest import run
-from tests.support.releases import DEPLOYMENT, ECHO, chart_files, publish, under
 from tests.support.files import write_tree
+from tests.support.releases import DEPLOYMENT, ECHO, chart_files, publish, under
 
 HOOK = "apiVersion: v1\nkind: Pod\nmetadata: {name: test, annotations: {helm.sh/hook: test}}\n"
 PLACED = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: placed, namespace: {{ .Release.Namespace }}}\n"
@@ -53,7 +53,8 @@ def test_the_bytes_are_kustomizes_and_the_tree_is_left_alone(gitops, tool, serve
         "base/kustomization.yaml": charts({}),
     }
     files["generator.yaml"] = (
-        "apiVersion: builtin\nkind: HelmChartInflationGenerator\nmetadata: {name: g}\nname: app\nreleaseName: web"
+        "apiVersion: builtin\nkind: HelmChartInflationGenerator\n"
+        "metadata: {name: g}\nname: app\nreleaseName: web"
     )
     ours = write_tree(
         tmp_path / "ours", files | {"kustomization.yaml": CASES[case].replace("URL", server.url)}

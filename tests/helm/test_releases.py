@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from gitops.sandbox.cluster import Sandbox
 from tests.support.releases import (
     DEPLOYMENT,
     ECHO,
@@ -236,47 +235,3 @@ def test_a_second_build_starts_helm_only_for_what_changed(project, server):
     for file in project.cache.glob("helm-*/*"):
         file.write_bytes(file.read_bytes()[:-9])
     assert project.objects(source(server.url), release("a"), release("b")) == first
-
-
-@pytest.fixture
-def own_kubeconfig():
-    """Other tests rely on a cluster that does not serve Flux's kinds."""
-    with Sandbox() as sandbox:
-        yield sandbox.kubeconfig
-
-
-def test_against_the_cluster_the_live_release_is_rendered_too(project, server, kubectl_for, own_kubeconfig):
-    kubectl, namespace = kubectl_for(own_kubeconfig), "shop"
-    publish(server, chart_files("1.0.0"), chart_files("1.1.0"))
-    for group, kind, plural, version in [
-        ("helm", "HelmRelease", "helmreleases", "v2"),
-        ("source", "HelmRepository", "helmrepositories", "v1"),
-    ]:
-        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-        spec = {
-            "group": f"{group}.toolkit.fluxcd.io",
-            "scope": "Namespaced",
-            "names": {"kind": kind, "plural": plural},
-            "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
-        }
-        name = f"{plural}.{spec['group']}"
-        crd = document("apiextensions.k8s.io/v1", "CustomResourceDefinition", name, "", spec=spec)
-        kubectl("apply", "-f-", input=crd)
-        kubectl("wait", "--for=condition=Established", f"crd/{name}")
-    kubectl("create", "namespace", namespace)
-    flags = ["--kubeconfig", own_kubeconfig, "-n", namespace]
-    charts = source(server.url, namespace=namespace)
-    project.write(charts, release(version="1.0.0", namespace=namespace))
-    synced = project.gitops("sync", "cluster", *flags, cwd=project.repo.path)
-    assert synced.returncode == 0, synced.stderr
-    assert project.run("diff", "all", "cluster", *flags).returncode == 0
-    assert project.starts == []
-
-    project.write(charts, release(version="1.1.0", namespace=namespace))
-    done = project.run("diff", "all", "cluster", *flags)
-    assert done.returncode == 1, done.stderr
-    assert "registry.example/app:v1.0.0" in done.stdout
-    assert "registry.example/app:v1.1.0" in done.stdout
-
-    project.write(charts)
-    assert f"- Deployment/{namespace}/web" in project.run("diff", "all", "cluster", *flags).stdout

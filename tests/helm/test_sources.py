@@ -6,6 +6,8 @@ import ssl
 import pytest
 import trustme
 
+from tests.support.git_repo import GitRepo
+from tests.support.registry import archive
 from tests.support.releases import (
     ECHO,
     chart_files,
@@ -17,8 +19,6 @@ from tests.support.releases import (
     source,
     under,
 )
-from tests.support.git_repo import GitRepo
-from tests.support.registry import archive
 from tests.support.web_server import WebServer
 
 CHART_LAYER = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"

@@ -22,7 +22,12 @@ spec:
         image: registry.example/app:{{ .Chart.AppVersion }}
 """
 # Shows the values that helm was given.
-ECHO = "apiVersion: example.test/v1\nkind: Echo\nmetadata: {name: {{ .Release.Name }}}\nspec: {{ toJson .Values }}\n"
+ECHO = """\
+apiVersion: example.test/v1
+kind: Echo
+metadata: {name: {{ .Release.Name }}}
+spec: {{ toJson .Values }}
+"""
 
 
 def chart_files(version="1.0.0", name="app", *, metadata="", **templates):
