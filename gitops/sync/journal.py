@@ -86,7 +86,8 @@ class Journal:
             ]
             new.revision = result.revision
             success = is_success(result, settings.success_ratio)
-            new.last_run = Run(started, seconds, success, result.revision, result.summary())
+            summary = result.summary() + ("" if result.applied else " (observed: nothing was changed)")
+            new.last_run = Run(started, seconds, success, result.revision, summary)
         new.runs = _recent([*old.runs, new.last_run], now, settings)
         return self._publish(new, list(_news(old, new, now)))
 
@@ -146,14 +147,14 @@ def _unit(report: UnitReport, before: UnitStatus | None, now: datetime, *, appli
     status.held = _listing(change for change in notable if change.action is Action.HELD)
     written = [change for change in notable if change.action in WRITES]
     if not applies:
-        status.drift = _listing(change for change in written if change.reason != TAKEN_OVER)
+        status.drift = _listing((one for one in written if one.reason != TAKEN_OVER), applied=False)
         return status
     status.drift = _listing(change for change in written if change.drift)
     if written:
         status.changes, status.changed_at = _listing(written), now
     elif before:
         status.changes, status.changed_at = before.changes, before.changed_at
-    if before and not status.drift.count and before.changed_at and before.revision == status.revision:
+    if before and not status.drift.count and before.changed_at and before.revision == status.revision != "":
         status.drift = before.drift
     return status
 
@@ -207,9 +208,13 @@ def _recent(runs: list[Run], now: datetime, settings: Sync) -> list[Run]:
     return kept[::-1]
 
 
-def _listing(changes: Iterable[Change]) -> Listing:
+def _listing(changes: Iterable[Change], *, applied: bool = True) -> Listing:
     changes = list(changes)
-    return Listing(len(changes), tuple(_cut(str(change)) for change in changes[:MAX_LINES]))
+    shown = changes[:MAX_LINES]
+    lines = (
+        str(one) if applied else str(one).replace(f"{one.id} ", f"{one.id} would be ", 1) for one in shown
+    )
+    return Listing(len(changes), tuple(map(_cut, lines)))
 
 
 def _joined(listing: Listing) -> str:

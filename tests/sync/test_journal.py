@@ -56,6 +56,8 @@ def test_drift_is_shown_when_found_and_after_it_is_corrected(sync, record, names
     record(sync(two_units(namespace, config_map("b", namespace))))
     kubectl("patch", "configmap", "a", "-n", namespace, "-p", '{"data": {"k": "2"}}')
     assert [record(sync(mode=Mode.OBSERVE), mode="observe")[1] for _ in range(2)] == [["DriftFound"], []]
+    observed = record(sync(mode=Mode.OBSERVE), mode="observe")[0]
+    assert observed.units[1].drift.lines == (f"ConfigMap/{namespace}/a would be configured: drift: data.k",)
     assert record(sync())[1] == ["DriftCorrected", "Synced"]
     status, news = record(sync())
     assert news == []

@@ -48,7 +48,7 @@ class Lock:
             if time.monotonic() >= deadline:
                 raise BusyError(
                     f"another sync of the instance {self._instance} is running: {self.lease.holder}",
-                    hint="wait for it, or use another --instance",
+                    hint="if that is `gitops run`, use `gitops reconcile`; --dry-run needs no lock",
                 )
             time.sleep(POLL_SECONDS)
         try:

@@ -32,7 +32,7 @@ def left_behind(live: dict[UnitId, LiveKustomization], report: Report) -> Iterat
     failed = {unit for unit, one in in_git.items() if not one.ok}
     for unit_id in sorted(live.keys() - in_git.keys()):
         if not _may_be_hidden(unit_id, live, failed):
-            fate = "nothing" if live[unit_id].suspended else "only Flux"
+            fate = "neither Flux nor this instance" if live[unit_id].suspended else "only Flux"
             yield f"Flux's Kustomization {unit_id} is in the cluster and not in Git, so {fate} syncs it"
 
 
