@@ -33,6 +33,8 @@ class Fetcher:
         """Start a sync. `followed` is where its own repository came from, unless that is a folder."""
         self.followed, self._revision = followed, revision
         self._connections = {key: self._connections[key] for key in self._fetches}
+        for future in self._fetches.values():
+            future.cancel()  # Or those that no unit waited for would queue up behind a slow server.
         self._fetches = {}
 
     def start(self, manifest: Manifest, terms: Terms) -> None:
@@ -78,6 +80,8 @@ def _is_suspended(manifest: Manifest) -> bool:
 
 def _run(fetch: Callable[[], Artifact], future: Future[Artifact], slot: threading.Semaphore) -> None:
     with slot:
+        if not future.set_running_or_notify_cancel():
+            return
         try:
             future.set_result(fetch())
         except BaseException as error:
