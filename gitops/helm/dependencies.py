@@ -26,7 +26,11 @@ def complete_chart(tree: Tree, path: str, pull: Pull, *, depth: int = 0) -> Char
             else:
                 part = pull(repository, name, version).with_files({})
         except GitopsError as error:
-            raise error.at(Location(tree.label(f"{path}/Chart.yaml")), f"dependency {name}") from None
+            place, subject = (
+                error.location or Location(tree.label(f"{path}/Chart.yaml")),
+                error.subject or f"dependency {name}",
+            )
+            raise GitopsError(error.cause, location=place, subject=subject, hint=error.hint) from None
         added |= {f"charts/{part.digest[:16]}/{file}": content for file, content in part.files.items()}
     return chart.with_files(added) if added else chart
 

@@ -1,15 +1,14 @@
 """Charts that are stored as OCI artifacts."""
 
-import json
 import re
 from typing import NamedTuple
 
 from gitops.helm.chart import Chart
-from gitops.helm.repositories import TIMEOUT_SECONDS, Access, Wanted
+from gitops.helm.repositories import LOGIN_KEYS, TIMEOUT_SECONDS, Access, Wanted
 from gitops.helm.store import Store
 from gitops.registry.artifacts import CHART_LAYER, find_layer, highest_tag, repository_at
 from gitops.registry.client import Client
-from gitops.registry.keychain import Keychain
+from gitops.registry.keychain import Keychain, Login
 from gitops.registry.once import Once
 from gitops.registry.reference import DEFAULT_TAG, Reference
 
@@ -64,10 +63,10 @@ class Registries:
 
 def _keychain(registry: str, access: Access) -> Keychain:
     """The Secret's login, or else the user's own."""
-    data = dict(access.data)
-    if "username" in data and "password" in data:
-        login = {key: data[key].decode(errors="replace") for key in ("username", "password")}
-        data.setdefault(".dockerconfigjson", json.dumps({"auths": {registry: login}}).encode())
+    data = dict(access.login)
+    if all(key in data for key in LOGIN_KEYS):
+        name, password = (data[key].decode(errors="replace") for key in LOGIN_KEYS)
+        return Keychain(((registry, Login("the Secret of secretRef", name, password)),))
     if ".dockerconfigjson" in data or ".dockercfg" in data:
         return Keychain().with_pull_secrets([("of secretRef", data)])
     return Keychain.from_docker_config()

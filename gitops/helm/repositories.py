@@ -1,6 +1,5 @@
 """Charts from HTTP repositories and from OCI registries. Each question is asked once."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     from gitops.helm.registries import Registries
 
 TIMEOUT_SECONDS = 60.0
+LOGIN_KEYS = ("username", "password")
 
 
 class Wanted(Record, frozen=True):
@@ -27,25 +27,13 @@ class Wanted(Record, frozen=True):
 
 
 class Access(NamedTuple):
-    """The data of a source's `secretRef` and `certSecretRef`, under Flux's keys."""
+    """`login` is the data of a source's `secretRef`. `authority` and `identity` are PEM."""
 
-    secrets: tuple[tuple[str, bytes], ...] = ()
+    login: tuple[tuple[str, bytes], ...] = ()
+    authority: str = ""
+    identity: tuple[bytes, bytes] | None = None
     insecure: bool = False
     pass_credentials: bool = False  # to a chart's URL on another host
-
-    @property
-    def data(self) -> Mapping[str, bytes]:
-        return dict(self.secrets)
-
-    @property
-    def authority(self) -> str:
-        return self.data.get("ca.crt", self.data.get("caFile", b"")).decode(errors="replace")
-
-    @property
-    def identity(self) -> tuple[bytes, bytes] | None:
-        data = self.data
-        certificate, key = data.get("tls.crt", data.get("certFile")), data.get("tls.key", data.get("keyFile"))
-        return (certificate, key) if certificate and key else None
 
 
 class Repositories:
@@ -85,7 +73,7 @@ class Repositories:
         if not urlsplit(listing.url).scheme:
             target = target._replace(query=target.query or home.query)
         if target[:2] != home[:2] and not access.pass_credentials:
-            access = access._replace(secrets=tuple(one for one in access.secrets if one[0] not in _LOGIN))
+            access = access._replace(login=())
         if target.scheme == "oci":
             place, _, tag = target.geturl().rpartition(":")
             return self.registries.artifact(place, Wanted(tag), access, "").chart
@@ -95,14 +83,12 @@ class Repositories:
         )
 
 
-_LOGIN = ("username", "password")
-
-
 def _download(url: str, access: Access) -> bytes:
     from gitops.source.download import download
 
-    if all(key in access.data for key in _LOGIN):
-        parts, login = urlsplit(url), ":".join(quote(access.data[key], safe="") for key in _LOGIN)
+    data = dict(access.login)
+    if all(key in data for key in LOGIN_KEYS):
+        parts, login = urlsplit(url), ":".join(quote(data[key], safe="") for key in LOGIN_KEYS)
         url = parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
     if not access.authority and not access.identity:
         return download(url, timeout=TIMEOUT_SECONDS)

@@ -60,7 +60,11 @@ def compare_with_live(expander: Expander, scope: Scope, report: Report) -> Compa
         elif not after or after.rendered:
             hides_old = bool(after and str(after.unit.parent) in guarded)
             comparison.differences.extend(differences(_pairs(str(name), before, after, hides_old=hides_old)))
-    return comparison
+    # A message can name a source of another unit.
+    clean = Redactor(value for one in renders for value in one.secret_values).clean
+    return Comparison(
+        comparison.differences, list(map(clean, comparison.errors)), list(map(clean, comparison.warnings))
+    )
 
 
 def _live(

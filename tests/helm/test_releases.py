@@ -113,13 +113,16 @@ def test_post_renderers_run_in_turn(project, server):
         (release("bad", chart={"valuesFiles": ["absent.yaml"]}), "no such file: absent.yaml"),
         (release("bad", values=["a"]), "values: expected a mapping"),
         (release("bad", values={"replicas": "a: b: c"}), "helm: YAML parse error"),
+        (release("bad", values={"replicas": 2_000_000_000}, chart={"chart": "greedy"}), "limit of 2 GiB"),
         (release("bad", releaseName="--post-renderer=x"), "release name"),
         (release("bad", postRenderers=[{"kustomize": {"patches": [{"patch": "a"}]}}]), "postRenderers[0]"),
     ],
     ids=lambda value: "" if "{" in value else value,
 )
 def test_a_broken_release_is_reported_and_the_rest_is_printed(project, server, broken, cause):
-    publish(server, chart_files())
+    publish(
+        server, chart_files(), chart_files(name="greedy", big='{{ repeat (int .Values.replicas) "abcd" }}')
+    )
     done = project.build(source(server.url), broken, release())
     assert done.returncode == 2
     assert done.stderr.startswith("error: apps/HelmRelease.bad: cluster/all.yaml:4: ")

@@ -6,6 +6,7 @@ import hashlib
 import pytest
 
 from tests.support.releases import chart_files, expanded, publish, release, secret, source
+from tests.support.sops import SECRET_FIELDS, AgeKey
 
 CANARY = "canary-Pa55word"
 LEAKY = """\
@@ -149,3 +150,21 @@ def test_what_a_chart_generates_is_no_change(project, server):
     assert "spec.parallelism" in done.stdout
     assert done.stderr == "2 changed\n"
     assert "annotations" not in done.stdout
+
+
+def test_encrypted_values_are_used_only_with_the_keys_and_never_shown(project, server, tool):
+    publish(server, chart_files(leaky=LEAKY))
+    key = AgeKey(tool)
+    project.env["SOPS_AGE_KEY"] = key.private
+    refs = [{"kind": "Secret", "name": "values", "valuesKey": "one", "targetPath": "password"}]
+
+    def sealed(password):
+        return {"cluster/secret.yaml": key.encrypt(secret("values", one=password), fields=SECRET_FIELDS)}
+
+    project.commit(source(server.url), release(valuesFrom=refs), files=sealed(CANARY))
+    changed = release(valuesFrom=refs, values={"level": "debug"})
+    blind = project.diff(source(server.url), changed, files=sealed("other-Secret9"))
+    opened = project.run("diff", "all", "cluster", "--base", "HEAD", "--decrypt")
+    assert "level=debug" in blind.stdout
+    assert ("data.digest" in blind.stdout, "data.digest" in opened.stdout) == (False, True)
+    assert not leaks(blind.stdout + opened.stdout + opened.stderr, CANARY, "other-Secret9")

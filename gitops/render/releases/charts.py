@@ -15,7 +15,6 @@ from gitops.manifest.tree import Tree
 from gitops.render.releases.spec import ChartSpec, ReleaseSpec, RepositorySpec, spec_of
 from gitops.render.releases.surroundings import Surroundings
 from gitops.render.spec import SourceRef
-from gitops.render.supplies import secret_data
 from gitops.render.unit import SOURCE_GROUP, Unit, normal_path
 
 _BUILD_LENGTH = 12  # of the digest that helm-controller adds to the version of an OCIRepository's chart
@@ -84,11 +83,19 @@ class Charts:
     def _repository(self, source: ObjectId, unit: Unit) -> tuple[RepositorySpec, Access]:
         """Without a Secret that is out of reach, the repository may still answer."""
         spec = spec_of(self._declared(source, unit), RepositorySpec)
-        data: dict[str, bytes] = {}
-        for ref in filter(None, (spec.secret_ref, spec.cert_secret_ref)):
-            known = self._surroundings.find(ObjectId("", "Secret", source.namespace, ref.name), unit)
-            data |= secret_data(known.manifest) if known and not known.masked else {}
-        return spec, Access(tuple(sorted(data.items())), spec.insecure, spec.pass_credentials)
+        login, tls = (
+            self._surroundings.secret(source.namespace, ref.name, unit) if ref else {}
+            for ref in (spec.secret_ref, spec.cert_secret_ref)
+        )
+        access = Access(
+            tuple(sorted(login.items())), insecure=spec.insecure, pass_credentials=spec.pass_credentials
+        )
+        if tls or login.keys() & {"caFile", "certFile"}:  # Flux once took these from secretRef.
+            from gitops.render.fetching.oci_repository import certificates
+
+            authority, identity = certificates(tls or login)
+            access = access._replace(authority=authority, identity=identity)
+        return spec, access
 
     def _declared(self, source: ObjectId, unit: Unit) -> Manifest:
         if (known := self._surroundings.find(source, unit)) is None:

@@ -24,6 +24,7 @@ from gitops.render.releases.surroundings import Surroundings, placed_id
 from gitops.render.repository import Repository
 from gitops.render.spec import KeyRef, KubeConfig
 from gitops.render.unit import Unit, UnitId
+from gitops.render.variables import plain_secrets
 from gitops.render.walk import Outcome
 
 # More than there are processors, since a thread may be waiting for a download.
@@ -78,7 +79,9 @@ class Expander:
         for rendered, manifest in declared:
             holder, unit = rendered.unit, _as_unit(rendered, manifest)
             if holder.id not in secrets:
-                secrets[holder.id] = Redactor(rendered.secret_values)
+                # A diff also hides what a replacement has copied out of a plain Secret.
+                copied = plain_secrets(rendered.objects) if surroundings.repository.inputs.reveal else set()
+                secrets[holder.id] = Redactor(rendered.secret_values | copied)
             try:
                 release = Release(unit, prepare(manifest, holder, secrets[holder.id], surroundings, charts))
             except GitopsError as error:

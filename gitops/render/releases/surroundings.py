@@ -1,7 +1,7 @@
 """The objects that a release names: as the repository renders them, or else as the cluster holds them."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
 from gitops.manifest.errors import Location
 from gitops.manifest.objects import Manifest, ObjectId, mapping_at
@@ -44,6 +44,11 @@ class Surroundings:
         is_secret = bool(twin and secret_keys(twin))
         return Known(Manifest(body, Location(f"{wanted} in the cluster")), encrypted=is_secret)
 
+    def secret(self, namespace: str, name: str, unit: Unit) -> dict[str, bytes]:
+        """Its data; none if it is out of reach."""
+        found = self.find(ObjectId("", "Secret", namespace, name), unit)
+        return secret_data(found.manifest) if found and not found.masked else {}
+
     def tree_of(self, source: ObjectId, unit: Unit) -> Tree:
         """A chart is fetched from another Git repository as it is from anywhere else."""
         try:
@@ -51,11 +56,7 @@ class Surroundings:
         except ForeignSourceError:
             if source.kind not in KINDS or (known := self.find(source, unit)) is None:
                 raise
-
-        def secret(name: str) -> dict[str, bytes]:
-            found = self.find(ObjectId("", "Secret", source.namespace, name), unit)
-            return secret_data(found.manifest) if found and not found.masked else {}
-
+        secret = partial(self.secret, source.namespace, unit=unit)
         terms = Terms(secret, confined=unit.declared_by is not None, pull_secrets=lambda _: [])
         return self._fetcher.fetch(known.manifest, terms).tree
 
