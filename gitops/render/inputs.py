@@ -39,6 +39,8 @@ class Inputs:
     cluster: Callable[[ObjectId], Body | None] | None = None
     # Set when the units are going to be applied. A preview judges accounts by the repository alone.
     authority: Authority | None = None
+    # Kustomizations that go to another cluster are plain objects, as they are with `authority`.
+    as_a_sync: bool = False
     # Stand in for variable sources that the repository does not hold.
     variables: Mapping[str, str] = field(default_factory=dict)
     strict: bool = True

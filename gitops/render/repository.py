@@ -24,6 +24,7 @@ from gitops.render.generated import Generated
 from gitops.render.identity import BOOTSTRAPPED, Identity
 from gitops.render.ignore import Patterns
 from gitops.render.inputs import Inputs, MissingInputError
+from gitops.render.lockdown import default_account
 from gitops.render.pipeline import Rendered
 from gitops.render.recording import RecordingRemote, RecordingTree
 from gitops.render.roster import Roster
@@ -84,10 +85,16 @@ class Repository:
             if unit.kubeconfig_secret:
                 self._supplies.require_readable(unit.kubeconfig_secret, unit.declared_by)
             rendered = self._render(unit, tenant)
-            if unit.spec.kube_config and self._inputs.authority:
+            if unit.spec.kube_config and (self._inputs.authority or self._inputs.as_a_sync):
                 return replace(rendered, children=[])  # They are for whatever reconciles that cluster.
             if tenant and (rendered.children or any(held.group == SOURCE_GROUP for held in rendered.catalog)):
                 return self._roster.vet(rendered, tenant, self._reserved)
+            if any(child.account is None for child in rendered.children) and (name := self._default_account):
+                named = [
+                    one if one.account else _amended(one, service_account_name=name)
+                    for one in rendered.children
+                ]
+                return replace(rendered, children=named)
             return rendered
         except GitopsError as error:
             raise Redactor(unit.secret_values).clean_error(error.at(unit.origin)) from None
@@ -167,6 +174,12 @@ class Repository:
     def observe(self, unit: Unit, observer: Observer) -> Rendered:
         """Render afresh, telling `observer` of each step."""
         return self._afresh(unit, self._setting(unit, self._tenancy.tenant_of(unit)), observer).rendered
+
+    @cached_property
+    def _default_account(self) -> str:
+        """Only the server can say what that account may do, so a preview does not use it."""
+        root = self._first_look.objects if self._first_look else []
+        return default_account(root, self._supplies) if self._inputs.authority else ""
 
     @cached_property
     def _reserved(self) -> set[UnitId | ObjectId]:

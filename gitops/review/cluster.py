@@ -39,7 +39,7 @@ def compare_all_with_cluster(
     policy: Policy,
     expander: "Expander | None" = None,
 ) -> Comparison:
-    repository = Repository(checkout.tree, checkout.path, replace(inputs, reveal=True))
+    repository = Repository(checkout.tree, checkout.path, replace(inputs, reveal=True, as_a_sync=True))
     if repository.root.problem:
         raise repository.root.problem
     scope = Scope(
@@ -61,7 +61,7 @@ def compare_unit_with_cluster(
     policy: Policy,
     expander: "Expander | None" = None,
 ) -> Comparison:
-    repository, unit = select(request, checkout.tree, replace(inputs, reveal=True))
+    repository, unit = select(request, checkout.tree, replace(inputs, reveal=True, as_a_sync=True))
     repository.start_over()
     scope = Scope(repository, unit, Origin("", ""), is_partial=True, recursive=recursive)
     rules = replace(_RULES, required_labels=policy.rules)

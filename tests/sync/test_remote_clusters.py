@@ -3,7 +3,7 @@ import yaml
 
 from gitops.sandbox.cluster import Sandbox
 from tests.support.cluster import namespace_object
-from tests.support.flux import config_map, secret, unit
+from tests.support.flux import config_map, resource, secret, unit
 from tests.support.reports import outcomes
 from tests.support.tenants import problems
 from tests.support.web_server import closed_port
@@ -90,3 +90,19 @@ def test_a_kustomization_for_another_cluster_is_not_run_here(sync_there):
     report = sync_there(unit("stray", "./here"))
     assert "stray" not in outcomes(report)
     assert "does not serve Kustomization" in problems(report)
+
+
+def test_a_diff_follows_no_kustomization_of_another_cluster(
+    sync_there, namespace, gitops, kubeconfig, tmp_path
+):
+    names = {"kind": "Kustomization", "plural": "kustomizations"}
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {"group": "kustomize.toolkit.fluxcd.io", "scope": "Namespaced", "names": names}
+    spec["versions"] = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
+    name = f"kustomizations.{spec['group']}"
+    definition = resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", name, spec=spec)
+    sync_there("")
+    (tmp_path / "edge/more.yaml").write_text(definition + unit("abroad", "missing", namespace=namespace))
+    result = gitops("diff", "all", "root", "--kubeconfig", kubeconfig, cwd=tmp_path)
+    assert f"{namespace}/abroad" in result.stdout + result.stderr
+    assert "missing" not in result.stderr

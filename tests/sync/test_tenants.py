@@ -1,4 +1,5 @@
 import pytest
+import yaml
 
 from gitops.render import roster
 from tests.support.cluster import deployment, namespace_object
@@ -278,3 +279,15 @@ def test_a_platform_account_declares_tenants_from_a_new_cluster(
     assert gitops("build", "all", "root", "--fetch-sources", cwd=tmp_path).returncode == 0
     theirs.commit({"staging/more.yaml": config_map(namespace, system)})
     assert f"system:serviceaccount:{namespace}:team" in problems(sync())
+
+
+@pytest.mark.parametrize("args", [["--default-service-account=team"], ["--default-service-account", "team"]])
+def test_fluxs_default_account_confines_a_unit_that_names_none(sync, namespace, live, args):
+    controller = yaml.safe_load(deployment("kustomize-controller", namespace))
+    controller["spec"]["template"]["spec"]["containers"][0]["args"] = ["--log-level=info", *args]
+    root = namespace_object(namespace) + account("team", namespace)
+    root += "".join(unit(name, namespace=namespace) for name in "ab")
+    files = {"a/all.yaml": config_map("own", namespace), "b/all.yaml": config_map(namespace, "default")}
+    report = sync({"root/all.yaml": root, "root/flux.yaml": yaml.safe_dump(controller), **files})
+    assert outcomes(report) == {"a": "applied", "b": "failed"}
+    assert f'User "system:serviceaccount:{namespace}:team" cannot' in problems(report)
