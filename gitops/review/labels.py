@@ -21,7 +21,7 @@ class Finding(NamedTuple):
     location: Location
     object: ObjectId
     violation: Violation
-    unit: str = ""
+    unit: str = ""  # Empty outside a Flux Kustomization.
 
 
 def check_unit(
@@ -33,9 +33,10 @@ def check_unit(
     if not found:
         return
     clean = Redactor(outcome.rendered.secret_values).clean
+    unit = clean(str(outcome.unit.id)) if outcome.unit.manifest else ""
     for manifest, violation, location in blame(repository, outcome, found, sources):
         name = manifest.id._replace(namespace=clean(manifest.id.namespace), name=clean(manifest.id.name))
-        yield Finding(location, name, violation, clean(str(outcome.unit.id)))
+        yield Finding(location, name, violation, unit)
 
 
 def check_text(standard: Standard, content: bytes, file: str, default_namespace: str) -> Iterator[Finding]:

@@ -4,12 +4,13 @@ import os
 
 from aiohttp import web
 
+from gitops.process.http_server import Place
 from gitops.service.attachment import Attachment, View
 from gitops.service.event_loop import EventLoop
 from gitops.service.metrics import Metrics
 from gitops.service.notifier import Notifier
 from gitops.service.telemetry import Telemetry
-from gitops.service.web.listener import Listener, Place
+from gitops.service.web.listener import Listener
 from gitops.service.web.page.routes import page_routes
 from gitops.service.web.probes import probe_routes
 from gitops.service.web.profiles import profile_routes

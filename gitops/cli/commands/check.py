@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,13 +12,10 @@ from gitops.cli.label_options import labels_option
 from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR, report
 from gitops.cli.repository_options import preview_inputs, preview_options
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.limits import MAX_FILE_BYTES
 
 if TYPE_CHECKING:
     from gitops.policy.standard import Standard
     from gitops.review.labels import Finding
-
-STDIN = "<stdin>"
 
 
 @click.command("check", short_help="List what lacks a required label.")
@@ -71,6 +67,7 @@ def _check(
     """Units that cannot be rendered are added to `errors`, and the others are still checked."""
     from gitops.kustomize import KUSTOMIZATION_FILES
     from gitops.render.checkout import open_checkout
+    from gitops.render.loose import STDIN, read_file
     from gitops.render.repository import Repository
     from gitops.render.walk import render_all
     from gitops.review.label_places import Sources
@@ -78,8 +75,9 @@ def _check(
 
     if os.path.basename(path) in KUSTOMIZATION_FILES and os.path.isfile(path):
         path = os.path.dirname(path) or "."
-    if path == "-" or not os.path.isdir(path):
-        return list(check_text(standard, _read(path), STDIN if path == "-" else path, options["namespace"]))
+    if path == STDIN or not os.path.isdir(path):
+        name = "<stdin>" if path == STDIN else path
+        return list(check_text(standard, read_file(path), name, options["namespace"]))
     checkout = open_checkout(path, root=options["root"])
     repository = Repository(checkout.tree, checkout.path, preview_inputs(options, checkout.urls))
     findings: list[Finding] = []
@@ -88,14 +86,3 @@ def _check(
         errors += (error.via(f"in unit {outcome.unit.id}") for error in outcome.errors)
         findings += check_unit(standard, repository, outcome, sources, options["namespace"])
     return findings
-
-
-def _read(path: str) -> bytes:
-    try:
-        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream:
-            content = stream.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise GitopsError(f"cannot read {path}: {error.strerror}") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise GitopsError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    return content

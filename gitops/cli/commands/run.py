@@ -1,16 +1,13 @@
 """`gitops run`: reconcile on schedule."""
 
-import signal
-from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
 
 import click
 
 from gitops.cli.image_options import resolve_option
-from gitops.cli.main import EXIT_ERROR
+from gitops.cli.long_running import check_configmap, until_stopped
 from gitops.cli.options import instance_of, instance_options
-from gitops.manifest.errors import GitopsError
 
 
 @click.command("run", short_help="Keep a cluster in step with a Git branch.")
@@ -25,26 +22,14 @@ def command(**options: Any) -> int:
     With -n, the root's objects that name no namespace go there too.
     """
     _check_usage(options)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        from gitops.process.logs import log_failure, start_logging
-
-        start_logging()
-        try:
-            _serve(options)
-        except GitopsError as error:
-            log_failure("cannot start", error)
-            return EXIT_ERROR
-    return 0
+    return until_stopped(partial(_serve, options))
 
 
 def _check_usage(options: dict[str, Any]) -> None:
     if bool(options["configmap"]) == bool(options["config"]):
         raise click.UsageError("give either --configmap or --config")
     if options["configmap"]:
-        parts = options["configmap"].split("/")
-        if len(parts) != 2 or not all(parts):
-            raise click.UsageError("--configmap takes NAMESPACE/NAME")
+        check_configmap(options["configmap"])
         if options["instance"]:
             raise click.UsageError("--instance goes with --config; a ConfigMap names its own instance")
 

@@ -1,6 +1,5 @@
 """`gitops webhook`: enforce the required labels at admission."""
 
-import signal
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -9,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.label_options import labels_option
-from gitops.cli.main import EXIT_ERROR
+from gitops.cli.long_running import check_configmap, until_stopped
 from gitops.cli.options import DEFAULT_INSTANCE, DEFAULT_NAMESPACE, server_options
-from gitops.manifest.errors import GitopsError
 
 if TYPE_CHECKING:
     from gitops.config.loader import ConfigText
@@ -38,20 +36,8 @@ def command(**options: Any) -> int:
     """
     if sum(bool(options[name]) for name in ("labels", "configmap", "config")) > 1:
         raise click.UsageError("give only one of --labels, --configmap and --config")
-    parts = (options["configmap"] or DEFAULT_CONFIGMAP).split("/")
-    if len(parts) != 2 or not all(parts):
-        raise click.UsageError("--configmap takes NAMESPACE/NAME")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        from gitops.process.logs import log_failure, start_logging
-
-        start_logging()
-        try:
-            _serve(options)
-        except GitopsError as error:
-            log_failure("cannot start", error)
-            return EXIT_ERROR
-    return 0
+    check_configmap(options["configmap"] or DEFAULT_CONFIGMAP)
+    return until_stopped(partial(_serve, options))
 
 
 def _serve(options: dict[str, Any]) -> None:

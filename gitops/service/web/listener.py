@@ -1,21 +1,17 @@
 """An HTTP server that follows its address in the settings."""
 
 import ipaddress
-import logging
 from collections.abc import Callable, Iterable
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from gitops.manifest.errors import GitopsError
-from gitops.process.logs import log
+from gitops.process.http_server import Place, listen
 from gitops.service.attachment import Attachment
 from gitops.service.event_loop import EventLoop
 
 CLOSING_SECONDS = 1.0
 IDLE_SECONDS = 75.0
-
-Place = tuple[str | None, int]  # None stands for every interface
 
 
 class Listener(Attachment):
@@ -33,7 +29,6 @@ class Listener(Attachment):
         self._name, self._loop, self._place, self._routes = name, loop, place, list(routes)
         self._private = private
         self._open: tuple[Place, web.AppRunner] | None = None
-        logging.getLogger("aiohttp").setLevel(logging.CRITICAL)  # It logs each malformed request.
 
     def maintain(self) -> None:
         place = self._place()
@@ -48,26 +43,12 @@ class Listener(Attachment):
             self._open = None
 
     async def _listen(self, place: Place) -> web.AppRunner:
-        host, port = place
+        host, _ = place
         app = web.Application(middlewares=[_only_by_local_name] if self._private and _is_local(host) else [])
         app.add_routes(self._routes)
-        runner = web.AppRunner(
-            app,
-            access_log=None,
-            shutdown_timeout=CLOSING_SECONDS,
-            keepalive_timeout=IDLE_SECONDS,
-            auto_decompress=False,
+        return await listen(
+            self._name, app, place, idle_seconds=IDLE_SECONDS, closing_seconds=CLOSING_SECONDS
         )
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except OSError as error:
-            await runner.cleanup()
-            raise GitopsError(
-                f"cannot serve {self._name} on {host or '*'}:{port}: {error.strerror}"
-            ) from None
-        log("info", "listening", server=self._name, address=host or "*", port=runner.addresses[0][1])
-        return runner
 
 
 @web.middleware
