@@ -173,3 +173,10 @@ def test_a_common_label_stays_one_value_in_the_labels_and_the_selector(agreed, c
         "p.yaml": stream(obj("Service", "web", metadata={"labels": {"team": "web"}})),
     }
     assert agreed(f"resources: [base]\n{change}", files)[0]["spec"]["selector"] == {"team": "web"}
+
+
+@pytest.mark.parametrize("old", ["7", "'7'", "${N}", '"${N}"'])
+def test_a_replica_count_keeps_the_quotes_of_the_field(agreed, old):
+    text = f"apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: a\nspec:\n  replicas: {old}\n"
+    [body] = agreed("resources: [r.yaml]\nreplicas: [{name: a, count: 2}]", {"r.yaml": text})
+    assert str(body["spec"]["replicas"]) == "2"

@@ -162,7 +162,7 @@ def _apply_merge(
             given,
             context.schema,
             shared=target.shared,
-            was_quoted=partial(_was_quoted, target, context),
+            was_quoted=partial(was_quoted, target, context),
         )
     except GitopsError as error:
         raise error.at(patch.origin, str(target)) from None
@@ -202,7 +202,7 @@ def _lost_notes(resource: Resource, patched: Body) -> bool:
     return _has_notes(resource) and mapping_at(patched, "metadata", "annotations").pop(_MARK, None) is None
 
 
-def _was_quoted(resource: Resource, context: Context, key: str | None, value: str) -> bool:
+def was_quoted(resource: Resource, context: Context, key: str | None, value: str) -> bool:
     """Whether a document that made this object has `key: "value"`, or with no key such an entry of a list.
 
     Parsed data has forgotten its quotes.

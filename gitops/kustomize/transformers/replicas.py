@@ -3,6 +3,7 @@
 from gitops.kustomize.field_specs import require_scalar
 from gitops.kustomize.resource_set import ResourceSet, by_name
 from gitops.kustomize.step import Context, Progress, Step
+from gitops.kustomize.transformers.patches import was_quoted
 from gitops.manifest.errors import GitopsError, did_you_mean
 
 
@@ -22,5 +23,7 @@ def set_replicas(resources: ResourceSet, step: Step, context: Context) -> Progre
     for resource in scaled:
         for holder, key in step.fields.sites(resource, int):
             require_scalar(resource, (holder, key))
-            holder[key] = entry.get("count", 0)
+            old, count = holder[key], entry.get("count", 0)
+            keeps_quotes = type(old) is str and was_quoted(resource, context, str(key), old)
+            holder[key] = str(count) if keeps_quotes else count
     yield step.place, scaled
