@@ -4,6 +4,10 @@ data:
   config.yaml: |
     apiVersion: config.gitops/v1
     kind: ReconcilerConfig
+    policy:
+      requiredLabels: []
+    scheduling:
+      repeatInterval: 1m
     source:
       url: https://git.example/fleet.git
 kind: ConfigMap

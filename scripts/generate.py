@@ -6,6 +6,7 @@ from gitops.cli.options import DEFAULT_INSTANCE, DEFAULT_NAMESPACE
 from gitops.config.reference import reference_tables
 from gitops.config.reference_outline import outline
 from gitops.config.schema import schema_text
+from gitops.config.settings import Scheduling
 from gitops.install.manifests import manifests
 from gitops.install.webhook import webhook_manifests
 from gitops.install.wishes import Wishes, settle
@@ -29,7 +30,9 @@ def generated() -> dict[str, str]:
 
 
 def deploy() -> dict[str, list[dict]]:
-    settings = settle(Wishes(None, {"source.url": PLACEHOLDER_URL}))
+    # Defaults that are spelt out, so that an overlay's author and the chart's values show them.
+    shown = {"scheduling.repeatInterval": Scheduling().repeat_interval, "policy.requiredLabels": []}
+    settings = settle(Wishes(None, {"source.url": PLACEHOLDER_URL, **shown}))
     instance = Instance(DEFAULT_NAMESPACE, DEFAULT_INSTANCE)
     base = folder("v1beta1", "Kustomization", manifests(instance, settings.config, settings.document))
     webhook = folder("v1alpha1", "Component", webhook_manifests(instance, settings.config))

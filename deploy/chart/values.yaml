@@ -151,5 +151,9 @@ config:
   configYaml:
     apiVersion: config.gitops/v1
     kind: ReconcilerConfig
+    policy:
+      requiredLabels: []
+    scheduling:
+      repeatInterval: 1m
     source:
       url: https://git.example/fleet.git

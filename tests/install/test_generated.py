@@ -26,13 +26,15 @@ def test_nothing_is_stale():
     assert not stale, "run: python scripts/generate.py"
 
 
-def test_deploy_builds_to_what_install_exports(gitops, tool):
+def test_deploy_builds_to_what_install_exports(gitops, tool, write_files):
     def objects(result):
         assert result.returncode == 0, result.stderr
         return sorted(yaml.safe_load_all(result.stdout), key=lambda body: body["kind"])
 
     built = objects(run([tool("kustomize"), "build", CHECKOUT / "deploy"]))
-    assert built == objects(gitops("install", "--url", PLACEHOLDER_URL, "--export"))
+    config = write_files({"config.yaml": "policy: {requiredLabels: []}"}) / "config.yaml"
+    options = ("--url", PLACEHOLDER_URL, "--interval", "1m", "--config", config)
+    assert built == objects(gitops("install", *options, "--export"))
     assert {body["metadata"]["labels"]["sync.gitops/part-of"] for body in built} == {"default"}
 
 

@@ -24,6 +24,7 @@ from gitops.sync.stages import CRD, Stage, kind_id, kind_of, stage_of
 from gitops.sync.targets import FATAL, Target
 
 _API_SERVICE = ("apiregistration.k8s.io", "APIService")
+_HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
 
 
 class Planner:
@@ -127,6 +128,8 @@ class Planner:
             plan.changes.append(Change(written, Action.UNCHECKED, f"the sandbox does not serve {kind}"))
         else:
             hint = "check apiVersion and kind, or name the unit that brings its CRD in dependsOn"
+            if kind_of(written) == _HELM_RELEASE:
+                hint = "a HelmRelease needs Flux's helm-controller: install it, or name its unit in dependsOn"
             error = GitopsError(f"the cluster does not serve {kind}", hint=hint)
             # The stages up to its own may still run: the unit with the CRD may need this one's namespace.
             plan.fail(written, manifest, error, halt_at=stage_of(written) + 1)
