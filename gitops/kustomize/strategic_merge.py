@@ -117,7 +117,11 @@ class _Merger:
             return merge_entries(
                 held, given, shape.keys, lambda old, new: self.mapping(old, new, shape.items)
             )
-        entries = [entry for entry in (*given, *held) if not is_null(entry)]
+        entries = [
+            entry
+            for entry in (*given, *held)
+            if not is_null(entry) and not (type(entry) is dict and entry.keys() <= {_DIRECTIVE})
+        ]
         if not all(map(is_scalar, entries)):
             raise GitopsError("this list has no merge key, so it can hold only scalars")
         joined = list({text_of(entry): entry for entry in entries}.values())

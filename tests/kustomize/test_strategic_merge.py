@@ -87,6 +87,11 @@ def test_a_kind_with_no_schema(tool, case):
     check(tool, "Widget", *case)
 
 
+def test_finalizers_that_the_object_lacks_can_be_replaced(tool):
+    given = document("Pod", "", metadata="finalizers: [a, {$patch: replace}]")
+    assert_agrees(tool, document("Pod", ""), {"patches": [{"patch": given}]})
+
+
 def test_finalizers_are_a_set(tool):
     held, given = (document("Pod", "", metadata=f"finalizers: {names}") for names in ("[a, b, a]", "[c, b]"))
     assert_agrees(tool, held, {"patches": [{"patch": given}]})
