@@ -184,12 +184,18 @@ def _comments(source: str, events: list[Any]) -> _Comments:
 def _with_comments(text: str, edited: list[Any], comments: _Comments) -> str:
     lines = text.splitlines()
     above: dict[int, list[str]] = defaultdict(list)
-    for event, written in zip(edited, _first_document(text), strict=True):
+    printed = _first_document(text)
+    # A comment goes after the closing quote, which kustomize does not indent when it stands alone.
+    closes = {one.start_mark.line: one.end_mark.line for one in printed if getattr(one, "style", "") == "'"}
+    for last in closes.values():
+        if lines[last].strip() == "'":
+            lines[last] = "'"
+    for event, written in zip(edited, printed, strict=True):
         if _is_content(event) and event.start_mark:
             number = written.start_mark.line
             above[number] += comments.above.pop(event.start_mark.line, [])
             if beside := comments.beside.pop(event.start_mark.line, ""):
-                lines[number] += f" {beside}"
+                lines[closes.get(number, number)] += f" {beside}"
     result = []
     for number, line in enumerate(lines):
         margin = line[: len(line) - len(line.lstrip())]
