@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby, repeat
 from operator import attrgetter
 from typing import NamedTuple
 
 import click
 
 from gitops.images.locks import imgpkg_lock, kbld_lock
+from gitops.images.targets import Target
+from gitops.images.unpinned import unpinned_uses
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.redaction import REDACTED, Redactor
 from gitops.manifest.yaml import write_documents
@@ -16,6 +18,8 @@ from gitops.render.pinning import Pinning
 from gitops.render.walk import Outcome
 
 REPORT_VERSION = 1
+
+_NO_RULE = "none"
 
 
 class Row(NamedTuple):
@@ -44,7 +48,11 @@ def print_uses(rows: list[Row], output: str) -> None:
         click.echo(json.dumps({"version": REPORT_VERSION, "images": images}, indent=2, ensure_ascii=False))
         return
     for image, uses in by_image:
-        lines = (f"  {Location(use.file, use.line)}  {use.object}  {use.field}" for use in uses)
+        lines = (
+            f"  {Location(use.file, use.line)}  {use.object}  {use.field}"
+            + ("  (left as it is: no split rule)" if use.rule == _NO_RULE else "")
+            for use in uses
+        )
         click.echo("\n".join([image if image.isprintable() else repr(image), *lines]))
 
 
@@ -72,7 +80,8 @@ def _rows(outcome: Outcome, pinning: Pinning) -> Iterator[Row]:
     except GitopsError as error:
         outcome.errors.append(secrets.clean_error(error))
         return
-    for target in found.found:
+    unpinned = (Target(use, use.image) for use in unpinned_uses(found.objects, found.rulebook))
+    for target, is_pinned in chain(zip(found.found, repeat(True)), zip(unpinned, repeat(False))):
         use, wording = target.use, found.wording
         if target.is_malformed and not found.is_unknown(target):
             outcome.errors.append(secrets.clean_error(wording.malformed(target)))
@@ -84,5 +93,5 @@ def _rows(outcome: Outcome, pinning: Pinning) -> Iterator[Row]:
             secrets.clean(str(use.manifest.id)),
             secrets.clean(use.field),
             secrets.clean(str(outcome.unit.id)),
-            str(use.rule or "default"),
+            str(use.rule or "default") if is_pinned else _NO_RULE,
         )
