@@ -1,5 +1,6 @@
 """Writing digests into objects."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from gitops.manifest.yaml import write_documents
 
 ANNOTATION = "kbld.k14s.io/images"
 MAX_FAILURES_SHOWN = 10
+
+_LOGIN = re.compile(r"^(\w+://)?.*@(?=[^@/]*/)", re.DOTALL)
 
 
 class Pin(NamedTuple):
@@ -46,9 +49,10 @@ class Wording(NamedTuple):
         return error
 
     def malformed(self, target: Target) -> GitopsError:
+        shown = _LOGIN.sub(rf"\1{REDACTED}@", target.image)
         return self.problem(
             target,
-            f"{target.image[:200]!r} is not an image reference",
+            f"{shown[:200]!r} is not an image reference",
             "write [registry/]repository[:tag][@digest], or list it under exclusions",
         )
 

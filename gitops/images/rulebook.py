@@ -49,7 +49,12 @@ class Placed(NamedTuple, Generic[T]):
         return path_text((*self.source.under, *self.path)) + (f" at {location}" if location else "")
 
 
+class _KbldOverride(Override, frozen=True):
+    metas: Any = None  # Older locks have these notes in place of `origins`, and kbld passes over them.
+
+
 class _Config(ImageRules, frozen=True):
+    overrides: tuple[_KbldOverride, ...] = ()
     keys: tuple[str, ...] = ()
 
 
