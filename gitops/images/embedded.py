@@ -18,6 +18,7 @@ class Scalar(str):
 
     start: int
     end: int
+    line: int  # from 0
     is_plain: bool
 
 
@@ -71,7 +72,7 @@ def read_embedded(text: str) -> list[Any]:
 def _scalar(event: Any, text: str, offset: int) -> Scalar:
     scalar = Scalar(event.value)
     scalar.start, scalar.end = event.start_mark.index + offset, event.end_mark.index + offset
-    scalar.is_plain = not event.style
+    scalar.line, scalar.is_plain = event.start_mark.line, not event.style
     if event.anchor or event.tag:
         properties = re.match(r"(?:[&!]\S*\s*)*", text[scalar.start : scalar.end])
         scalar.start += properties.end() if properties else 0

@@ -73,7 +73,7 @@ def render(
     """
 
     def locate(manifest: Manifest, path: Sequence[str | int]) -> Location:
-        return field_location(manifest.origin, tree.content_of(manifest.origin.file), path)
+        return field_location(manifest.origin, tree.content_of(manifest.origin.file), path, manifest.body)
 
     def observe(description: str, field: str | None = None) -> None:
         if inputs.observer:

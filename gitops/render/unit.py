@@ -123,11 +123,13 @@ def normal_path(path: str) -> str:
     return posixpath.normpath(path.lstrip("/"))
 
 
-def field_location(origin: Location, text: bytes, path: Sequence[str | int]) -> Location:
+def field_location(
+    origin: Location, text: bytes, path: Sequence[str | int], rendered: object = None
+) -> Location:
     """The line of a field, in the document at `origin` of the file that holds `text`."""
     if not text or origin.line is None:
         return origin
-    return Location(origin.file, find_line(text, path, document_line=origin.line))
+    return Location(origin.file, find_line(text, path, document_line=origin.line, rendered=rendered))
 
 
 def implicit_root(path: str, name: str = FLUX_SYSTEM) -> Unit:

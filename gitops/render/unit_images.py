@@ -72,4 +72,7 @@ class UnitImages:
         return bool(self._secrets) and any(map(self._secrets.finds, (target.use.image, target.image)))
 
     def _locate(self, use: Use) -> Location:
-        return self._rendered.locate(use.manifest, use.slot.path)
+        path = use.slot.path
+        if use.slot.within:
+            path = (*path, use.slot.within[0].line)
+        return self._rendered.locate(use.manifest, path)

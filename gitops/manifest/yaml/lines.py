@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from gitops.manifest.limits import MAX_YAML_DEPTH
+from gitops.manifest.objects import mapping_at
 from gitops.manifest.yaml.events import event_source
 
 
@@ -15,6 +16,8 @@ class Outline(NamedTuple):
     line: int
     parts: dict[str, "Outline"]
     in_brackets: bool = False
+    name: str = ""  # The value, if the key is `name`.
+    text_line: int = 0  # Where its text begins, if that is a `|` block, whose lines are the file's.
 
 
 def outline_documents(text: str, first_line: int) -> list[Outline]:
@@ -32,7 +35,11 @@ def outline_documents(text: str, first_line: int) -> list[Outline]:
             if type(start) is yaml.MappingStartEvent:
                 fill(part, event, depth + 1)
                 name, event = getattr(event, "value", ""), next_event()
-            outline.parts[name] = part._replace(in_brackets=bool(getattr(event, "flow_style", False)))
+            outline.parts[name] = part._replace(
+                in_brackets=bool(getattr(event, "flow_style", False)),
+                name=getattr(event, "value", "") if name == "name" else "",
+                text_line=first_line + event.start_mark.line + 1 if getattr(event, "style", "") == "|" else 0,
+            )
             fill(part, event, depth + 1)
 
     documents = []
@@ -45,3 +52,19 @@ def outline_documents(text: str, first_line: int) -> list[Outline]:
                 )
                 fill(documents[-1], root, 0)
     return documents
+
+
+def written_index(written: Outline, items: list[Any], index: int) -> int | None:
+    """Where an item stood before patches moved it, going by its `name`. None if a patch added it."""
+    name, there = mapping_at(items[index]).get("name"), _name_of(written.parts.get(str(index)))
+    if name is None or name == there:
+        return index
+    before = list(map(_name_of, written.parts.values()))
+    if name in before:
+        return before.index(name)
+    is_renamed = there is None or all(mapping_at(item).get("name") != there for item in items)
+    return index if is_renamed else None
+
+
+def _name_of(item: Outline | None) -> str | None:
+    return item.parts["name"].name if item and "name" in item.parts else None

@@ -66,13 +66,22 @@ def read_settings(data: bytes | str, file: str) -> Any:
     return next((value for value, _ in SettingsReader(file).documents(text, 1)), None)
 
 
-def find_line(data: bytes | str, path: Sequence[str | int], *, document_line: int = 1) -> int:
+def find_line(
+    data: bytes | str, path: Sequence[str | int], *, document_line: int = 1, rendered: Any = None
+) -> int:
     """The line of the deepest existing part of `path`, in the first document from `document_line` on.
 
     For errors and explanations: the first question about a file parses it again. It never fails.
+    If `path` is one in `rendered`, which was made from that document, items are told by their names.
+    A number after the key of a `|` block is a line of its text, from 0.
     """
-    way = _way(data, path, document_line)
-    return way[-1].line if way else document_line
+    way = _way(data, path, document_line, rendered)
+    if not way:
+        return document_line
+    rest = path[len(way) - 1 :]
+    if way[-1].text_line and len(rest) == 1 and isinstance(rest[0], int):
+        return way[-1].text_line + rest[0]
+    return way[-1].line
 
 
 def is_in_brackets(data: bytes | str, path: Sequence[str | int], *, document_line: int = 1) -> bool:
@@ -80,13 +89,21 @@ def is_in_brackets(data: bytes | str, path: Sequence[str | int], *, document_lin
     return any(outline.in_brackets for outline in _way(data, path, document_line))
 
 
-def _way(data: bytes | str, path: Sequence[str | int], document_line: int) -> list["Outline"]:
+def _way(
+    data: bytes | str, path: Sequence[str | int], document_line: int, rendered: Any = None
+) -> list["Outline"]:
     """The document, and the parts of `path` that it has."""
+    from gitops.manifest.yaml.lines import written_index
+
     documents = _outlines(data)
     index = bisect_left(documents, document_line, key=attrgetter("line"))
     way = documents[index : index + 1]
-    for part in map(str, path):
-        if not way or part not in way[-1].parts:
+    for step in path if way else ():
+        if isinstance(rendered, list) and isinstance(step, int) and step < len(rendered):
+            part, rendered = str(written_index(way[-1], rendered, step)), rendered[step]
+        else:
+            part, rendered = str(step), rendered.get(step) if isinstance(rendered, dict) else None
+        if part not in way[-1].parts:
             break
         way.append(way[-1].parts[part])
     return way
