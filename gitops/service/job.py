@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from gitops.cluster.client import Client
@@ -18,6 +19,9 @@ from gitops.sync.instance import Instance
 from gitops.sync.reconciler import Reconciler
 from gitops.sync.renders import Renders, Snapshot
 from gitops.sync.report import Report
+
+# One slow rollout does not keep the status, and the pruning of other units, waiting for longer than this.
+REPORT_AFTER_SECONDS = 5.0
 
 
 class Job:
@@ -36,7 +40,9 @@ class Job:
         assert config.source
         self.follower = Follower(config.source, instance.namespace)
         self._client = client
-        self._rules = rules_of(config, instance, prune_root=True, home=home)
+        self._rules = replace(
+            rules_of(config, instance, prune_root=True, home=home), report_after=REPORT_AFTER_SECONDS
+        )
         self._renders = Renders(
             keys=keys_of(config, instance), images=ImageSettings.of(config, instance.namespace)
         )

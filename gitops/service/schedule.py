@@ -79,7 +79,9 @@ class Schedule:
     def _work(self, tick: Tick) -> None:
         again_in = None
         while not self._stopped:
-            if fetch := self.due.wait(again_in and max(again_in, SHORTEST_UNIT_INTERVAL_SECONDS)):
+            if fetch := self.due.wait(
+                None if again_in is None else max(again_in, SHORTEST_UNIT_INTERVAL_SECONDS)
+            ):
                 self.due.clear()
                 self.last = datetime.now(UTC)
             if not self._stopped:

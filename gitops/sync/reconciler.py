@@ -63,6 +63,7 @@ class Reconciler:
         self._targets = Targets(client, selector=instance.selector)
         self._flux = Flux(client, instance, self._default_namespace)
         self._waiting_since: dict[UnitId, float] = {}
+        self._revision: str | None = None
         self._stop = threading.Event()
         self._hurry = hurry or threading.Event()
 
@@ -115,7 +116,8 @@ class Reconciler:
             parts = Parts(
                 scope.repository, gate, self._targets, planner, applier, store, requests, units, self._flux
             )
-            pace = Pace(self._waiting_since, self._hurry, progress)
+            pace = Pace(self._waiting_since, self._hurry, scope.revision != self._revision, progress)
+            self._revision = scope.revision
             walk = Walk(parts, pace, revision=scope.revision, mode=rules.mode, sandbox=sandbox)
             walk.run(scope.top)
             report = Conclusion(scope, parts, walk, survey).reach(deleter)

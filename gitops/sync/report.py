@@ -110,6 +110,8 @@ class Report:
     @property
     def again_in(self) -> float | None:
         """The seconds after which the most eager unit wants another sync, by its own spec."""
+        if self.applied and any(report.outcome is Outcome.PROGRESSING for report in self.units):
+            return 0.0
         wishes = (
             report.unit.spec.retry_seconds(succeeded=report.outcome is Outcome.APPLIED and report.ok)
             for report in self.units

@@ -1,5 +1,6 @@
 """What one sync is asked to do."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -25,6 +26,8 @@ class Rules:
     vital: frozenset[ObjectId] = frozenset()
     # For `diff`: values that cannot be decrypted are not compared, where a sync would fail their unit.
     allow_masks: bool = False
+    # A sync that has news ends after waiting this long for health, and the next one goes on waiting.
+    report_after: float = math.inf
     required_labels: tuple[LabelRule, ...] = ()
 
     @property

@@ -7,6 +7,8 @@ from gitops.cluster.lease import LEASES
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.objects import mapping_at
 from gitops.sync.instance import Instance
+from gitops.sync.report import Outcome
+from gitops.sync.rules import Mode
 from gitops.sync.state.control import Control, Controls
 from gitops.sync.status import Status, StatusStore, no_such_instance
 
@@ -29,12 +31,18 @@ def reconcile(client: Client, instance: Instance, *, seconds: float | None) -> S
     requests, deadline = set(), time.monotonic() + seconds
     while time.monotonic() < deadline:
         requests.add(controls.read().request)
-        if (status := statuses.read()) and status.request in requests:
+        status = statuses.read()
+        if status and status.request in requests and not _is_under_way(status):
             return status
         time.sleep(POLL_SECONDS)
     raise GitopsError(
         f"the instance {instance} did not finish a sync in time", hint="allow more with --timeout"
     )
+
+
+def _is_under_way(status: Status) -> bool:
+    waits = any(unit.state == Outcome.PROGRESSING for unit in status.units)
+    return waits and status.mode == Mode.APPLY and not status.error
 
 
 def set_suspended(

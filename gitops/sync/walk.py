@@ -3,7 +3,9 @@
 One thread renders, plans, keeps the inventory and looks after health. Only applying happens in others.
 """
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager
@@ -61,6 +63,7 @@ class Parts(NamedTuple):
 class Pace(NamedTuple):
     waiting_since: dict[UnitId, float]
     hurry: threading.Event  # Ends the waits for health.
+    is_new_revision: bool
     progress: Progress | None
 
 
@@ -76,6 +79,7 @@ class Walk:
         self._alone = parts.gate.named is not None
         self._inventory = parts.store.inventory
         self._readiness = Readiness(parts.requests, pace.waiting_since, self._outcome_of)
+        self._news_at = time.monotonic() if pace.is_new_revision else math.inf
         self._got_done: dict[UnitId, dict[ObjectId, Change]] = {}
         self._finished: SimpleQueue[Future[None]] = SimpleQueue()
         self._running: dict[Future[None], Plan] = {}
@@ -101,7 +105,8 @@ class Walk:
         self._parts.requests.pause(0)
         readiness = self._readiness
         idle = not self._running and not self.schedule.ready
-        last = idle and (self._pace.hurry.is_set() or self._mode is Mode.OBSERVE)
+        overdue = time.monotonic() - self._news_at > self._parts.gate.rules.report_after
+        last = idle and (overdue or self._pace.hurry.is_set() or self._mode is Mode.OBSERVE)
         if readiness and (last or not readiness.seconds_until_due()):
             with span("health"):
                 findings = readiness.look(idle=idle, last=last)
@@ -202,6 +207,8 @@ class Walk:
             self._inventory.confirm(plan.entries)
             if not plan.errors:
                 self._inventory.complete(unit.id, rendered.revision or self._revision)
+        if any(change.action in WRITES and not change.drift for change in plan.changes):
+            self._news_at = time.monotonic()
         self.schedule.provide(plan.provided)
         if plan.lacks:
             self.schedule.note_lack(unit.id, plan.lacks)

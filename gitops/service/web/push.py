@@ -55,10 +55,16 @@ class PushEndpoint(Attachment):
         self._token = b""
         self._secret_name: str | None = None
         self._reread_at = 0.0
+        self._owes_a_sync = (
+            False  # for signed pushes above the rate, the last of which may be the one that counts
+        )
         # Apart, so that strangers cannot use up what the Git host needs.
         self._signed, self._unsigned = _Allowance(), _Allowance()
 
     def maintain(self) -> None:
+        if self._owes_a_sync:
+            self._owes_a_sync = False
+            self._view.trigger()
         secret = self._view.config.push.secret_ref
         name = secret.name if secret else None
         if name != self._secret_name:
@@ -91,6 +97,7 @@ class PushEndpoint(Attachment):
         except (TimeoutError, ConnectionError, web.RequestPayloadError):
             refusal = HTTPStatus.BAD_REQUEST
         if not (self._unsigned if refusal else self._signed).take():
+            self._owes_a_sync |= not refusal
             return HTTPStatus.TOO_MANY_REQUESTS
         if refusal:
             return refusal
