@@ -211,7 +211,7 @@ class Repository:
         for secret in self._inputs.images.settings.pull_secrets:
             with suppress(MissingInputError):
                 data = self._supplies.secret(secret, self.root, named_by=None)
-                logins.append((str(secret), tuple(sorted(data.items()))))
+                logins.append((f"{secret.namespace}/{secret.name}", tuple(sorted(data.items()))))
         return tuple(logins)
 
     def _look_at(self, plain: Unit) -> Rendered:

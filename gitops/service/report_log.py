@@ -8,6 +8,7 @@ from gitops.sync.report import WRITES, Action, Report, UnitReport
 class ReportLog:
     def __init__(self) -> None:
         self._revision: str | None = None
+        self._warned: dict[str, set[str]] = {}
 
     def forget(self) -> None:
         """The next report is news, whatever it says."""
@@ -16,8 +17,12 @@ class ReportLog:
     def write(self, report: Report, *, seconds: float) -> None:
         is_news = report.revision != self._revision
         self._revision = report.revision if report.ok else None
+        if is_news:
+            self._warned.clear()
         for unit in report.units:
-            _write_unit(unit, report, is_news=is_news)
+            # A warning can begin with no commit, as when a registry goes down.
+            _write_unit(unit, report, self._warned.get(unit.name, set()), is_news=is_news)
+            self._warned[unit.name] = set(unit.warnings)
         counts = report.counts()
         facts = {"revision": report.revision, "objects": counts, "seconds": seconds}
         if not report.ok:
@@ -28,7 +33,7 @@ class ReportLog:
             log("debug", "up to date", **facts)
 
 
-def _write_unit(unit: UnitReport, report: Report, *, is_news: bool) -> None:
+def _write_unit(unit: UnitReport, report: Report, warned: set[str], *, is_news: bool) -> None:
     for change in unit.changes:
         if change.action in WRITES:
             facts = {"unit": unit.name, "object": str(change.id), "reason": change.reason}
@@ -39,8 +44,9 @@ def _write_unit(unit: UnitReport, report: Report, *, is_news: bool) -> None:
                 log("info" if is_news else "debug", f"would be {change.action}", **facts)
         elif change.action is Action.HELD and is_news:
             log("warning", "held", unit=unit.name, object=str(change.id), reason=change.reason)
-    for warning in unit.warnings if is_news else ():
-        log("warning", warning, unit=unit.name)
+    for warning in unit.warnings:
+        if warning not in warned:
+            log("warning", warning, unit=unit.name)
     for error in unit.errors:
         log_failure("unit failed", error, unit=unit.name, revision=report.revision)
     if unit.reason and is_news:
