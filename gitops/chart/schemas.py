@@ -39,7 +39,8 @@ DEFINITIONS: dict[str, Body] = {
     "stringList": _of("array", items=_SCALAR),
     "stringMap": _of("object", additionalProperties=_SCALAR),
     "file": _of("object", "string"),
-    "image": _record(repository=_STRING, tag=_AMOUNT),
+    # Helm reads an unquoted `tag: 1.10` as 1.1, which is another image.
+    "image": _record(repository=_STRING, tag=_of("string", "integer")),
     "pullPolicy": {"enum": ["Always", "IfNotPresent", "Never", None]},
     "serviceType": {"enum": ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName", None]},
     "failurePolicy": {"enum": ["Fail", "Ignore", None]},

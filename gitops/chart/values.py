@@ -14,7 +14,12 @@ from gitops.manifest.objects import Body
 KEY_MARK = "\0"
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+")
-_PRINTERS = {"scalar": "string", "stringList": "stringList", "stringMap": "stringMap"}
+_PRINTERS = {
+    "scalar": "string",
+    "stringList": "stringList",
+    "stringMap": "stringMap",
+    "tolerations": "valuedList",
+}
 
 
 class Field(NamedTuple):

@@ -146,8 +146,8 @@ def _expose_env(container: Body, values: Values, home: Home) -> None:
             variable["value"] = Action(call("string", read) + moved)
             variables[index] = Guarded(is_set(read), variable)
     extra = values.add("extraEnv", [], "objects")
-    printed = Action(call("json", extra))
+    printed = Action(call("valuedList", extra))
     if variables:
-        variables.append(Repeated(extra, f"- {{{{ {call('json', '.')} }}}}"))
+        variables.append(Repeated(extra, f"- {{{{ {call('valued', '.')} }}}}"))
     else:
         container["env"] = printed if "env" in container else Guarded(extra, printed)

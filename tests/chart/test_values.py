@@ -156,3 +156,15 @@ def test_config_can_stay_one_string(export):
     chart = export(SHOP, "--config-values=string")
     assert chart.values["settings"]["appYaml"].startswith("# The server.\n")
     assert differing(chart.source, chart.render()) == []
+
+
+def test_the_value_of_a_variable_or_toleration_is_text(shop):
+    settings = "web.app.extraEnv[0].name=A,web.app.extraEnv[0].value=1,web.tolerations[0].value=true"
+    pod = shop.one("Deployment", "--set", settings)["spec"]["template"]["spec"]
+    assert pod["containers"][0]["env"][-1] == {"name": "A", "value": "1"}
+    assert pod["tolerations"] == [{"value": "true"}]
+
+
+def test_a_tag_that_helm_read_as_a_fraction_is_refused(shop, tmp_path):
+    (tmp_path / "values.yaml").write_text("web: {app: {image: {tag: 1.10}}}")
+    assert "tag" in shop.refusal("--values", tmp_path / "values.yaml")

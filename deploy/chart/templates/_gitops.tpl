@@ -28,6 +28,19 @@
 {{- include "gitops.v1.json" $texts -}}
 {{- end -}}
 
+{{- /* A variable or a toleration, whose `value` must be text. */ -}}
+{{- define "gitops.v1.valued" -}}
+{{- $item := . -}}
+{{- if and $item (not (kindIs "invalid" $item.value)) -}}
+  {{- $item = set (omit $item "value") "value" (include "gitops.v1.text" $item.value) -}}
+{{- end -}}
+{{- include "gitops.v1.json" $item -}}
+{{- end -}}
+
+{{- define "gitops.v1.valuedList" -}}
+[{{ range $index, $item := . }}{{ if $index }},{{ end }}{{ include "gitops.v1.valued" $item }}{{ end }}]
+{{- end -}}
+
 {{- /* The text of a ConfigMap's entry: as a block where that is exact, else in quotes. */ -}}
 {{- define "gitops.v1.entry" -}}
 {{- if and (regexMatch "^[!-~][ -~\n]*[!-~]\n?$" .) (contains "\n" .) (not (contains "<no value>" .)) -}}
@@ -56,10 +69,28 @@
 {{- $value := last . -}}
 {{- if kindIs "map" $value -}}
   {{- $outline := (first .).Files.Get (index . 1) | fromJson -}}
+  {{- if eq $outline.format "properties" -}}
+    {{- $flat := dict -}}
+    {{- range $outline.root.entries -}}
+      {{- if kindIs "map" (index $value .key) }}{{ $_ := set $flat .key .default }}{{ end -}}
+    {{- end -}}
+    {{- include "gitops.v1.flatten" (list $flat "" $value) }}{{ $value = $flat -}}
+  {{- end -}}
   {{- $text := include "gitops.v1.section" (list $outline.root $value $outline.format) -}}
   {{- eq (sha256sum $text) $outline.expanded | ternary $outline.original $text -}}
 {{- else -}}
   {{- include "gitops.v1.text" $value -}}
+{{- end -}}
+{{- end -}}
+
+{{- /* (list result prefix values): `a: {b: 1}` is the property `a.b`. It wins, since no default is nested. */ -}}
+{{- define "gitops.v1.flatten" -}}
+{{- $flat := first . }}{{ $prefix := index . 1 -}}
+{{- range $key, $value := last . -}}
+  {{- if not (kindIs "map" $value) }}{{ $_ := set $flat (print $prefix $key) $value }}{{ end -}}
+{{- end -}}
+{{- range $key, $value := last . -}}
+  {{- if kindIs "map" $value }}{{ include "gitops.v1.flatten" (list $flat (print $prefix $key ".") $value) }}{{ end -}}
 {{- end -}}
 {{- end -}}
 
@@ -74,6 +105,9 @@
     {{- $parts = append $parts (print .head (include "gitops.v1.section" (list .section $value $format)) .tail) -}}
   {{- else if and (not .section) (eq (toJson $value) (toJson .default)) -}}
     {{- $parts = append $parts (print .head .text .tail) -}}
+  {{- else if and (kindIs "float64" .default) (kindIs "string" $value) (regexMatch "^-?(0|[1-9][0-9]*)\\.[0-9]+$" (toString $value)) -}}
+    {{- /* `--set` gives a fraction as text. In place of a number, it is a number. */ -}}
+    {{- $parts = append $parts (print .head .gap $value .tail) -}}
   {{- else if not (kindIs "invalid" $value) -}}
     {{- $parts = append $parts (print .head .gap (include "gitops.v1.changed" (list $value $format)) .tail) -}}
   {{- end -}}

@@ -81,7 +81,7 @@ spec:
           name: tls
           readOnly: true
         {{- if ($values.webhook).extraEnv }}
-        env: {{ include "gitops.v1.json" ($values.webhook).extraEnv }}
+        env: {{ include "gitops.v1.valuedList" ($values.webhook).extraEnv }}
         {{- end }}
         {{- if not (kindIs "invalid" ($values.webhook).imagePullPolicy) }}
         imagePullPolicy: {{ include "gitops.v1.json" ($values.webhook).imagePullPolicy }}
@@ -103,7 +103,7 @@ spec:
           defaultMode: 288
           secretName: gitops-webhook-tls
       {{- if $values.tolerations }}
-      tolerations: {{ include "gitops.v1.json" $values.tolerations }}
+      tolerations: {{ include "gitops.v1.valuedList" $values.tolerations }}
       {{- end }}
       {{- if $values.affinity }}
       affinity: {{ include "gitops.v1.json" $values.affinity }}

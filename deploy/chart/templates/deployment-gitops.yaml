@@ -43,7 +43,7 @@ spec:
           value: {{ include "gitops.v1.string" (($values.reconciler).env).gitopsCacheDir }}
         {{- end }}
         {{- range ($values.reconciler).extraEnv }}
-        - {{ include "gitops.v1.json" . }}
+        - {{ include "gitops.v1.valued" . }}
         {{- end }}
         image: {{ include "gitops.v1.image" (list ($values.reconciler).image "gitops.reconciler.image") }}
         livenessProbe:
@@ -103,7 +103,7 @@ spec:
           sizeLimit: 256Mi
         name: tmp
       {{- if $values.tolerations }}
-      tolerations: {{ include "gitops.v1.json" $values.tolerations }}
+      tolerations: {{ include "gitops.v1.valuedList" $values.tolerations }}
       {{- end }}
       {{- if $values.affinity }}
       affinity: {{ include "gitops.v1.json" $values.affinity }}
