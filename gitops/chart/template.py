@@ -1,7 +1,6 @@
 """Writing YAML with Go template actions in it. All that is not an action stays text."""
 
 import json
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -9,11 +8,10 @@ from typing import Any
 
 from gitops.manifest.objects import Body
 from gitops.manifest.yaml import source_text
-from gitops.manifest.yaml.strings import in_block, on_one_line
+from gitops.manifest.yaml.strings import in_block, json_as_yaml, on_one_line
 
 _LONGEST_SIMPLE_KEY = 200  # YAML allows 1,024 bytes, and a character has up to four.
 _NO_VALUE = "<no value>"  # Helm deletes this from what it renders.
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 @dataclass(slots=True)
@@ -45,11 +43,11 @@ Rewrite = Callable[[str, str, Body], Action | None]
 
 def literal(text: str) -> str:
     """`text` in double quotes, which Go and YAML read alike."""
-    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
+    return json_as_yaml(json.dumps(text, ensure_ascii=False))
 
 
 def call(helper: str, *arguments: str) -> str:
-    """A pipeline that calls one of `_helpers.tpl`."""
+    """A pipeline that calls one of `helpers.tpl`."""
     argument = arguments[0] if len(arguments) == 1 else f"(list {' '.join(arguments)})"
     return f'include "gitops.v1.{helper}" {argument}'
 

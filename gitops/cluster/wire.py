@@ -1,18 +1,15 @@
 """The JSON that goes to the server and comes back."""
 
-import re
 from typing import TypeVar
 
 import msgspec
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
+from gitops.manifest.yaml.strings import json_as_yaml
 
 T = TypeVar("T")
 
-# The server reads an apply body as YAML, which refuses these characters or takes them for line breaks.
-# All others go as UTF-8, because YAML also refuses the surrogate pairs that would escape an emoji.
-_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _ENCODER = msgspec.json.Encoder(order="deterministic")
 
 
@@ -46,7 +43,7 @@ def encode(body: Body) -> bytes:
         raise GitopsError("has a key or a value that JSON cannot hold") from None
     if data.isascii() and b"\x7f" not in data:
         return data
-    return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", data.decode()).encode()
+    return json_as_yaml(data.decode()).encode()  # The server reads an apply body as YAML.
 
 
 def decode(data: bytes, shape: type[T]) -> T:

@@ -18,6 +18,8 @@ MAX_CHART_DEPTH = 10  # of charts within charts
 
 Files = dict[str, bytes]
 
+_PACKAGED_SUBCHART = re.compile(r"(?:charts/[^/]+/)*charts/[^/_.][^/]*\.tgz")
+
 
 class Chart:
     """Charts with one `digest` render alike."""
@@ -67,7 +69,19 @@ def unpack(archive: bytes) -> Files:
 
     tree = open_archive(archive, "", limit=MAX_CHART_BYTES)
     files = _within_limits(_files_below(tree, "", (".",)))
-    return {name.partition("/")[2]: content for name, content in files.items() if "/" in name}
+    parts = ((re.split(r"[/\\]", name), content) for name, content in files.items())  # Helm takes either.
+    return {"/".join(path): content for (_, *path), content in parts if path and ".." not in path and path[0]}
+
+
+def with_subcharts(files: Files, depth: int = 0) -> Iterator[tuple[str, bytes]]:
+    """Each name and content, with those of a packaged subchart in place of its archive."""
+    if depth > MAX_CHART_DEPTH:
+        raise GitopsError(f"charts are nested more than {MAX_CHART_DEPTH} deep")
+    for name, content in files.items():
+        if _PACKAGED_SUBCHART.fullmatch(name):
+            yield from with_subcharts(unpack(content), depth + 1)
+        else:
+            yield name, content
 
 
 def _files_below(tree: Tree, prefix: str, folders: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:

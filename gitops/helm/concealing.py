@@ -1,11 +1,13 @@
 """Finding the fields of a chart's output that chance or a secret decides, by comparing two renders."""
 
 import base64
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from gitops.manifest.objects import Body, mapping_at
 from gitops.manifest.redaction import DISTINCTIVE_LENGTH, MASK, REDACTED, Redactor
@@ -46,8 +48,8 @@ def without_secrets(
 
     Where that render has no counterpart, whatever holds a secret or looks like a digest goes.
     """
-    secrets = {form for secret in decoys for form in (secret, _decoded(secret)) if form}
-    known, fake = Redactor(secrets), Redactor(decoys.values())
+    secrets = {form for secret in decoys for form in _spellings(secret) if form}
+    known, fake = Redactor(secrets), Redactor(form for one in decoys.values() for form in _spellings(one))
     distinctive = Redactor(secret for secret in secrets if len(secret) >= DISTINCTIVE_LENGTH)
     hidden: set[str] = set()
 
@@ -135,6 +137,13 @@ def _walk(value: Any, other: Any, rule: _Rule, key: str) -> Any:
         items = other if isinstance(other, list) and len(other) == len(value) else [_ABSENT] * len(value)
         return [_walk(item, twin, rule, key) for item, twin in zip(value, items, strict=True)]
     return rule(value, other, key)
+
+
+def _spellings(secret: str) -> tuple[str, ...]:
+    """As it is, and after `b64dec`, the escapes of a URL, and `toJson`."""
+    raw = secret.encode(errors="replace")
+    in_json = re.sub("[<>&]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(secret, ensure_ascii=False))
+    return secret, _decoded(secret), quote_plus(raw), quote(raw, safe=""), in_json[1:-1]
 
 
 def _decoded(text: str) -> str:

@@ -1,7 +1,8 @@
 """The `index.yaml` of a chart repository."""
 
 import re
-from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 from gitops.helm.values import read_values
@@ -13,6 +14,7 @@ from gitops.manifest.objects import mapping_at
 class Listing(NamedTuple):
     url: str
     digest: str  # empty when the index gives no SHA-256
+    created: float
 
 
 def listings(index: bytes, name: str) -> dict[str, Listing]:
@@ -24,19 +26,25 @@ def listings(index: bytes, name: str) -> dict[str, Listing]:
     for entry in map(mapping_at, versions):
         if isinstance(urls := entry.get("urls"), list) and urls:
             digest = re.fullmatch("(?:sha256:)?([0-9a-f]{64})", str(entry.get("digest")).lower())
-            found.setdefault(str(entry.get("version")), Listing(str(urls[0]), digest[1] if digest else ""))
+            listing = Listing(str(urls[0]), digest[1] if digest else "", _seconds(entry.get("created")))
+            found.setdefault(str(entry.get("version")), listing)
     return found
 
 
-def choose(versions: Iterable[str], wanted: str, name: str) -> str:
-    """The version that is written as `wanted`, or else the highest in that range."""
-    versions = list(versions)
-    if chosen := wanted if wanted in versions else semver.highest(versions, wanted or "*"):
-        return chosen
+def choose(versions: dict[str, Listing], wanted: str, name: str) -> Listing:
+    """The version that is written as `wanted`, or else the highest in that range; of equals, the newest."""
+    if best := [wanted] if wanted in versions else semver.all_highest(versions, wanted or "*"):
+        return max((versions[one] for one in best), key=lambda listing: listing.created)
     latest = semver.highest(versions, "*")
     raise GitopsError(
         f"the chart {name} has no version {wanted or '*'}", hint=latest and f"the latest is {latest}"
     )
+
+
+def _seconds(time: object) -> float:
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(str(time)).timestamp()
+    return 0
 
 
 def _part_for(index: bytes, name: str) -> bytes:

@@ -14,7 +14,9 @@ from functools import cached_property
 from pathlib import Path
 
 from gitops.helm.chart import Chart
+from gitops.helm.schemas import schemas_reach_out
 from gitops.manifest.errors import GitopsError
+from gitops.registry.once import Once
 
 TIMEOUT_SECONDS = 60
 MAX_MEMORY_BYTES = 2 * 1024 * 1024 * 1024
@@ -23,7 +25,7 @@ MAX_MESSAGE_LINES = 30
 # A run is too short for Go's collector and scheduler to repay their cost.
 _GO_RUNTIME = {"GOGC": "off", "GOMEMLIMIT": "512MiB", "GOMAXPROCS": "1"}
 _HOMES = ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "HELM_PLUGINS")
-# helm would fetch what a `$ref` in a chart's schema names. There is no such port, so no socket is opened.
+# There is no such port, so no socket is opened. Go uses no proxy for loopback, so this is a second guard.
 _NO_NETWORK = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), "http://127.0.0.1:65536")
 
 
@@ -34,6 +36,7 @@ class Helm:
         self._command = command
         self._lock = threading.Lock()
         self._folders: dict[str, Path] = {}
+        self._reaches_out: Once[bool] = Once()
 
     @cached_property
     def path(self) -> str:
@@ -55,6 +58,8 @@ class Helm:
 
         An error is in helm's own words, and may quote the values.
         """
+        if self._reaches_out.get(chart.digest, lambda: schemas_reach_out(chart.files)):
+            flags = [*flags, "--skip-schema-validation"]
         with self._lock:
             home, place = self._home.name, chart.archive or self._folder_of(chart)
         environment = dict.fromkeys(_HOMES, f"{home}/helm") | _GO_RUNTIME | _NO_NETWORK

@@ -68,7 +68,7 @@ class Repositories:
         index_url = home._replace(path=f"{home.path.rstrip('/')}/index.yaml").geturl()
         content = self._indexes.get((index_url, access), lambda: _download(index_url, access))
         listings = self._listings.get((index_url, access, name), lambda: index.listings(content, name))
-        listing = listings[index.choose(listings, version, name)]
+        listing = index.choose(listings, version, name)
         target = urlsplit(urljoin(index_url, listing.url))
         if not urlsplit(listing.url).scheme:
             target = target._replace(query=target.query or home.query)
@@ -78,7 +78,7 @@ class Repositories:
             place, _, tag = target.geturl().rpartition(":")
             return self.registries.artifact(place, Wanted(tag), access, "").chart
         return self._charts.get(
-            (listing.digest, target),
+            (listing.digest, target, access),
             lambda: self._store.chart(listing.digest, lambda: _download(target.geturl(), access)),
         )
 

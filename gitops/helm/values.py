@@ -9,6 +9,7 @@ import msgspec
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body
 from gitops.manifest.yaml import read_settings
+from gitops.manifest.yaml.strings import json_as_yaml
 
 MAX_LIST_INDEX = 65_536  # Helm's own
 
@@ -18,8 +19,6 @@ _ASSIGNMENT = re.compile(
 )
 _SEGMENT = re.compile(r"((?:\\.|[^\\.\[])+)((?:\[[0-9]{1,9}\])*)(?:\.(?!\Z)|\Z)", re.DOTALL)
 _WORDS = {"true": True, "false": False, "null": None, "0": 0}
-# JSON leaves these as they are, and YAML refuses them or takes them for line breaks.
-_UNFIT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def read_values(content: bytes | str, file: str) -> Body:
@@ -29,12 +28,12 @@ def read_values(content: bytes | str, file: str) -> Body:
     return values or {}
 
 
-def write_values(values: Body) -> bytes:
+def write_values(values: Any) -> bytes:
     try:
         text = msgspec.json.encode(values, order="sorted").decode()
     except UnicodeEncodeError:
         raise GitopsError("the values are not UTF-8 text") from None
-    return _UNFIT_FOR_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+    return json_as_yaml(text).encode()
 
 
 def merged(base: Body, over: Body) -> Body:

@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from gitops.helm.chart import MAX_CHART_DEPTH, Files, unpack
+from gitops.helm.chart import Files, with_subcharts
 
 _ACTION = re.compile(rb"\{\{(?!-?\s*/\*)((?:[^{}]|\{(?!\{)|\}(?!\}))*+)\}\}")
 _RANDOM = re.compile(
@@ -18,13 +18,11 @@ class Volatility(IntEnum):
     CLOCK = 2
 
 
-def volatility_of(files: Files, depth: int = 0) -> Volatility:
+def volatility_of(files: Files) -> Volatility:
     """Any file counts, and so do values: `tpl` makes a template of either."""
     found = Volatility.NONE
-    for name, content in files.items():
-        if name.endswith(".tgz") and "charts/" in name and depth < MAX_CHART_DEPTH:
-            found = max(found, volatility_of(unpack(content), depth + 1))
-        elif not name.endswith((".md", "NOTES.txt")):
+    for name, content in with_subcharts(files):
+        if not name.endswith((".md", "NOTES.txt")):
             calls = b" ".join(_ACTION.findall(content))
             if _CLOCK.search(re.sub(rb'"[^"]*"', b"", calls)):
                 return Volatility.CLOCK

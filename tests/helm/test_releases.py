@@ -238,3 +238,17 @@ def test_a_second_build_starts_helm_only_for_what_changed(project, server):
     for file in project.cache.glob("helm-*/*"):
         file.write_bytes(file.read_bytes()[:-9])
     assert project.objects(source(server.url), release("a"), release("b")) == first
+
+
+def test_releases_of_one_name_in_two_clusters_are_compared_apart(project, server):
+    publish(server, chart_files())
+    own = {"kind": "GitRepository", "name": "flux-system", "namespace": "flux-system"}
+    files, units = {}, []
+    for name in ("east", "west"):
+        spec = {"path": name, "sourceRef": own, "kubeConfig": {"secretRef": {"name": name}}}
+        units.append(document("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, spec=spec))
+        files[f"{name}/all.yaml"] = source(server.url) + release()
+    project.commit(*units, files=files)
+    done = project.diff(*units, files={"east/all.yaml": source(server.url) + release(values={"replicas": 3})})
+    assert "# apps/HelmRelease.web@apps.east\n~ Deployment/apps/web changed" in done.stdout
+    assert done.stderr == "2 changed\n"

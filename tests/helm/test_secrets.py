@@ -2,10 +2,11 @@
 
 import base64
 import hashlib
+import json
 
 import pytest
 
-from tests.support.releases import chart_files, expanded, publish, release, secret, source
+from tests.support.releases import ECHO, chart_files, expanded, packaged, publish, release, secret, source
 from tests.support.sops import SECRET_FIELDS, AgeKey
 
 CANARY = "canary-Pa55word"
@@ -168,3 +169,43 @@ def test_encrypted_values_are_used_only_with_the_keys_and_never_shown(project, s
     assert "level=debug" in blind.stdout
     assert ("data.digest" in blind.stdout, "data.digest" in opened.stdout) == (False, True)
     assert not leaks(blind.stdout + opened.stdout + opened.stderr, CANARY, "other-Secret9")
+
+
+@pytest.mark.parametrize("keyword", ["$ref", "$schema"])
+@pytest.mark.parametrize("nested", [False, True], ids=["its own", "a packaged subchart's"])
+def test_a_schema_makes_helm_read_no_file_and_no_url(project, server, tmp_path, keyword, nested):
+    private = tmp_path / "private.json"
+    private.write_text(json.dumps({"enum": [CANARY]}))
+    for target in (private.as_uri(), f"{server.url}/private.json"):
+        files = chart_files(name="part" if nested else "app")
+        files["values.schema.json"] = json.dumps({keyword: target})
+        publish(server, chart_files() | {"charts/part-1.0.0.tgz": packaged(files)} if nested else files)
+        assert "Deployment/web" in project.objects(source(server.url), release())
+    assert not [path for path, _ in server.requests if "private" in path]
+
+
+def test_a_schema_that_stands_alone_is_checked(project, server):
+    schema = {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "properties": {"replicas": {"$ref": "#/definitions/count"}},
+        "definitions": {"count": {"type": "integer"}},
+    }
+    publish(server, chart_files() | {"values.schema.json": json.dumps(schema)})
+    done = project.build(source(server.url), release(values={"replicas": "many"}))
+    assert done.returncode == 2
+    assert "integer" in done.stderr
+
+
+def test_an_escaped_secret_is_masked_though_the_chart_refuses_decoys(project, server):
+    data = "  escaped: db://{{ urlquery .Values.password }}\n  json: {{ toJson .Values.password | quote }}\n"
+    publish(server, chart_files(leaky=LEAKY.replace("data:\n", f"data:\n{data}", 1), picky=PICKY))
+    values = secret("values", all="password: canary&Pa55/word\nmode: ha")
+    objects = project.objects(source(server.url), values, release(valuesFrom=FROM_SECRET))
+    assert "canary" not in str(objects)
+
+
+def test_a_secret_that_is_a_key_is_not_cached(project, server):
+    publish(server, chart_files(echo=ECHO))
+    values = secret("values", all=f"tokens: {{{CANARY}: true}}")
+    project.objects(source(server.url), values, release(valuesFrom=FROM_SECRET))
+    assert {file.suffix for file in project.cache.glob("helm-*/*")} == {".tgz"}

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from gitops.helm.index import listings
+from gitops.helm.index import choose, listings
 from gitops.helm.values import assignments, with_value
 from gitops.manifest.errors import GitopsError
 from tests.conftest import run
@@ -46,3 +46,14 @@ def test_an_index_is_read_in_any_layout(style):
     entries = {name: [{"version": "1.0.0", "urls": [f"{name}.tgz"]}] for name in ("a", "app", "app-b")}
     index = yaml.safe_dump({"entries": entries, "generated": "now"}, **style).encode()
     assert [listings(index, name)["1.0.0"].url for name in entries] == ["a.tgz", "app.tgz", "app-b.tgz"]
+
+
+def test_of_versions_that_differ_in_their_build_the_newest_is_chosen():
+    times = {
+        "1.0.0+9": "2020-01-01T02:00:00+03:00",
+        "1.0.0+10": "2020-01-01T00:00:00.123456789Z",
+        "1.0.0+a": "",
+    }
+    entries = [{"version": one, "urls": [one], "created": time} for one, time in times.items()]
+    index = yaml.safe_dump({"entries": {"app": entries}}).encode()
+    assert choose(listings(index, "app"), "1.x", "app").url == "1.0.0+10"

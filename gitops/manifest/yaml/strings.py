@@ -16,6 +16,14 @@ _LONE_SPACE = re.compile(r" (?<!  )(?=[^ ])")
 _FIRST_SPACE = re.compile(r" (?<!  )")
 
 
+def json_as_yaml(text: str) -> str:
+    """JSON with escapes for the characters that YAML refuses, or takes for line breaks.
+
+    All others stay, because YAML also refuses the surrogate pairs that would escape an emoji.
+    """
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda one: f"\\u{ord(one[0]):04x}", text)
+
+
 def on_one_line(text: str) -> str:
     """`text` with the quotes that it needs, not folded."""
     if "\n" in text or _has_unprintable(text) or _reads_as_another_type(text):

@@ -75,7 +75,7 @@ class Expander:
     ) -> list[Release]:
         charts = Charts(surroundings, self._repositories)
         secrets: dict[UnitId, Redactor] = {}
-        releases: dict[tuple[UnitId, object], Release] = {}
+        releases: dict[UnitId, Release] = {}
         for rendered, manifest in declared:
             holder, unit = rendered.unit, _as_unit(rendered, manifest)
             if holder.id not in secrets:
@@ -86,7 +86,7 @@ class Expander:
                 release = Release(unit, prepare(manifest, holder, secrets[holder.id], surroundings, charts))
             except GitopsError as error:
                 release = Release(unit, error)
-            releases.setdefault((unit.id, unit.spec.kube_config), release)
+            releases.setdefault(unit.id, release)
         return list(releases.values())
 
     def render(self, releases: list[Release], *, reveal: bool) -> list[Outcome]:
@@ -133,14 +133,15 @@ def _failure(unit: Unit, error: GitopsError) -> Outcome:
 
 
 def _as_unit(holder: Rendered, manifest: Manifest) -> Unit:
-    """Its name has capitals, which no Kustomization's can."""
+    """Its name has capitals, which no Kustomization's can. Several clusters may each have one of a name."""
     unit, (_, kind, namespace, name) = holder.unit, placed_id(manifest, holder.unit)
     spec = unit.spec
+    place = f"@{unit.id.namespace}.{unit.id.name}" if spec.kube_config else ""
     if target := mapping_at(manifest.body, "spec", "kubeConfig"):
         spec = msgspec.structs.replace(spec, kube_config=KubeConfig(KeyRef(str(target))))
     return replace(
         unit,
-        id=UnitId(namespace, f"{kind}.{name}"),
+        id=UnitId(namespace, f"{kind}.{name}{place}"),
         spec=spec,
         ancestors=(*unit.ancestors, unit.id),
         manifest=manifest,

@@ -57,6 +57,7 @@ def prepare(
         or (offline and unit.spec.post_build is not None and b"${" in real),
     }
     flags = [f"--namespace={spec.target_namespace or release.namespace}", *filter(switches.get, switches)]
-    is_public = offline and not decoys.made and not secrets.finds(f"{release} {spec.release_name} {flags[0]}")
+    names = f"{release} {spec.release_name} {flags[0]}"
+    is_public = offline and not (decoys.made or values.has_secrets or secrets.finds(names))
     chart = charts.order(spec, release.namespace, unit)
     return Recipe(release, spec, chart, flags, real, decoyed, decoys.made, is_public, values.warnings)

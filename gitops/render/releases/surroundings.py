@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property, partial
+from itertools import chain
 
 from gitops.manifest.errors import Location
 from gitops.manifest.objects import Manifest, ObjectId, mapping_at
@@ -62,15 +63,10 @@ class Surroundings:
 
     def repository_at(self, url: str, namespace: str, unit: Unit) -> ObjectId | None:
         """The HelmRepository whose credentials serve a dependency that names `url`."""
-        for (cluster, source), known in (self._far | self._near).items():
-            is_near = (cluster, source.kind, source.namespace) == (
-                _cluster_of(unit),
-                "HelmRepository",
-                namespace,
-            )
-            if is_near and str(mapping_at(known.manifest.body, "spec").get("url")).rstrip("/") == url.rstrip(
-                "/"
-            ):
+        wanted = (_cluster_of(unit), "HelmRepository", namespace, url.rstrip("/"))
+        for (cluster, source), known in chain(self._near.items(), self._far.items()):
+            own_url = str(mapping_at(known.manifest.body, "spec").get("url")).rstrip("/")
+            if (cluster, source.kind, source.namespace, own_url) == wanted:
                 return source
         return None
 

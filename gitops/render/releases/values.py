@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gitops.helm.decoys import UNKNOWN, unmasked
-from gitops.helm.values import assignments, map_scalars, merged, read_values, with_value
+from gitops.helm.values import assignments, map_scalars, merged, read_values, with_value, write_values
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
 from gitops.manifest.redaction import Redactor
@@ -40,6 +40,15 @@ class Values:
         for ref in spec.values_from:
             source = ObjectId("", ref.kind, namespace, ref.name)
             self._add(ref, source, find(source))
+
+    @property
+    def has_secrets(self) -> bool:
+        """Keys and flags count too, though they get no decoys."""
+        return any(
+            layer.secrets is None
+            or (layer.secrets and layer.secrets.finds(write_values(layer.value).decode()))
+            for layer in (self._inline, *self._layers)
+        )
 
     def compose(self, replace_secret: Callable[[Any], Any] = lambda value: value) -> Body:
         """Inline values win over documents. Flux merges them in before a `targetPath` too, and again last."""
