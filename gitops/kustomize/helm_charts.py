@@ -11,7 +11,7 @@ from gitops.kustomize.resource_set import ResourceSet
 from gitops.kustomize.step import Context, Progress, Step
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body
-from gitops.manifest.yaml import read_documents, read_settings
+from gitops.manifest.yaml import Spelt, read_documents, read_settings, settle
 
 _MERGES = ("override", "merge", "replace")
 
@@ -63,8 +63,20 @@ def _first_values(settings: Body, folder: Folder, chart: dict[str, bytes]) -> Bo
     if not inline:
         return _values(content, label)
     # To merge, kustomize reads the file in the dialect of resources.
-    written = _mapping(next((value for value, _ in read_documents(content, label)), None), label)
-    return _merged(written, inline) if how == "override" else _merged(inline, written)
+    documents = read_documents(content, label, keep_spelling=True)
+    written = _mapping(next((value for value, _ in documents), None), label)
+    if how == "override":
+        return _merged(settle(_without_blanks(written)), inline)
+    return _merged(inline, settle(written))
+
+
+def _without_blanks(values: Body) -> Body:
+    """The merge drops a key with nothing after it, and keeps one that spells out its null."""
+    return {
+        key: _without_blanks(value) if isinstance(value, dict) else value
+        for key, value in values.items()
+        if not (isinstance(value, Spelt) and not value.text)
+    }
 
 
 def _values(content: bytes, label: str) -> Body:

@@ -32,6 +32,7 @@ CASES = {
     "merge": charts({"valuesInline": INLINE, "valuesMerge": "merge"}),
     "replace": charts({"valuesInline": INLINE, "valuesMerge": "replace"}),
     "files": charts({"valuesFile": "a.yaml", "additionalValuesFiles": ["b.yaml"], "valuesInline": {"x": 1}}),
+    "nulls": charts({"valuesFile": "nulls.yaml", "valuesInline": {"x": 1}}),
     "transformed": charts(
         {"skipHooks": True}, namespace="outer", namePrefix="p-", commonAnnotations={"a": "b"}
     ),
@@ -49,6 +50,7 @@ def test_the_bytes_are_kustomizes_and_the_tree_is_left_alone(gitops, tool, serve
     files = under("charts/app", CHART) | under("base/charts/app", CHART)
     files |= {
         "a.yaml": "replicas: 4\nmap: {z: 1}",
+        "nulls.yaml": "replicas:\nword: null\nmap:\n  a:\n  b: ~\n",
         "b.yaml": "map: {b: null, w: on}",
         "base/kustomization.yaml": charts({}),
     }
