@@ -42,15 +42,16 @@ def without_chance(bodies: list[Body], again: list[Body]) -> list[Body]:
 
 
 def without_secrets(
-    bodies: list[Body], decoyed: list[Body], decoys: dict[str, str]
+    bodies: list[Body], decoyed: list[Body], decoys: dict[str, str], undecoyed: str
 ) -> tuple[list[Body], set[str]]:
     """`bodies` with a mask wherever a render with `decoys` for their keys differs; and what stood there.
 
     Where that render has no counterpart, whatever holds a secret or looks like a digest goes.
+    `undecoyed` is the input that both renders share. Any other secret in an equal line is a coincidence.
     """
     secrets = {form for secret in decoys for form in _spellings(secret) if form}
     known, fake = Redactor(secrets), Redactor(form for one in decoys.values() for form in _spellings(one))
-    distinctive = Redactor(secret for secret in secrets if len(secret) >= DISTINCTIVE_LENGTH)
+    shared = Redactor(one for one in known.found_in(undecoyed) if len(one) >= DISTINCTIVE_LENGTH)
     hidden: set[str] = set()
 
     def hide(text: str) -> str:
@@ -66,8 +67,11 @@ def without_secrets(
         return hide_spans(_DIGEST.sub(lambda run: hide(run[0]), text), known)
 
     def line_by_line(line: str, twin: str) -> str:
+        if GENERATED in line and line.count("-") == twin.count("-"):
+            parts = zip(line.split("-"), twin.split("-"), strict=True)
+            twin = "-".join(part if part == GENERATED else other for part, other in parts)
         if line == twin or line.strip() in (GENERATED, MASK):
-            return hide_spans(line, distinctive)
+            return hide_spans(line, shared)
         return hide_spans(line, known) if known.clean(line) == fake.clean(twin) else hide(line)
 
     def rule(value: Any, other: Any, _: str) -> Any:

@@ -6,7 +6,17 @@ import json
 
 import pytest
 
-from tests.support.releases import ECHO, chart_files, expanded, packaged, publish, release, secret, source
+from tests.support.releases import (
+    DEPLOYMENT,
+    ECHO,
+    chart_files,
+    expanded,
+    packaged,
+    publish,
+    release,
+    secret,
+    source,
+)
 from tests.support.sops import SECRET_FIELDS, AgeKey
 
 CANARY = "canary-Pa55word"
@@ -209,3 +219,11 @@ def test_a_secret_that_is_a_key_is_not_cached(project, server):
     values = secret("values", all=f"tokens: {{{CANARY}: true}}")
     project.objects(source(server.url), values, release(valuesFrom=FROM_SECRET))
     assert {file.suffix for file in project.cache.glob("helm-*/*")} == {".tgz"}
+
+
+def test_what_no_secret_decides_is_not_masked(project, server):
+    publish(server, chart_files(app=DEPLOYMENT, random=RANDOM))
+    values = secret("values", all="user: registry")
+    objects = project.objects(source(server.url), values, release(valuesFrom=FROM_SECRET))
+    assert "registry.example/app:v1.0.0" in str(objects["Deployment/web"])
+    assert "Job/migrate-**GENERATED**" in objects

@@ -30,6 +30,13 @@ class Recipe(NamedTuple):
     warnings: list[str]
 
     @property
+    def undecoyed(self) -> str:
+        """What goes into the objects, but for the values and the chart."""
+        spec = self.spec
+        rest = [spec.release_name, spec.target_namespace, spec.post_renderers, spec.common_metadata]
+        return msgspec.json.encode([self.release, *rest]).decode()
+
+    @property
     def key(self) -> tuple[Hashable, ...]:
         """Recipes with one key give the same objects."""
         return self.chart.key, self.values, msgspec.json.encode(self.spec)

@@ -46,14 +46,17 @@ class Renderer:
         """With `reveal`, secrets stay in the objects, and the result names each text that holds one."""
         chart = recipe.chart.get()
         bodies = self._without_chance(chart, recipe)
-        if UNKNOWN.encode() in msgspec.json.encode([recipe.release, recipe.spec]) + recipe.values:
+        shared = recipe.undecoyed
+        if UNKNOWN in shared or UNKNOWN.encode() in recipe.values:
             others = self._probe(
                 chart, recipe, recipe.values.replace(UNKNOWN.encode(), OTHER_UNKNOWN.encode())
             )
-            bodies, _ = without_secrets(bodies, others, {UNKNOWN: OTHER_UNKNOWN})
+            bodies, _ = without_secrets(bodies, others, {UNKNOWN: OTHER_UNKNOWN}, shared)
         if not recipe.decoys:
             return Result(bodies)
-        masked, hidden = without_secrets(bodies, self._probe(chart, recipe, recipe.decoyed), recipe.decoys)
+        masked, hidden = without_secrets(
+            bodies, self._probe(chart, recipe, recipe.decoyed), recipe.decoys, shared
+        )
         return Result(bodies if reveal else masked, frozenset(hidden))
 
     def _without_chance(self, chart: Chart, recipe: Recipe) -> list[Body]:
