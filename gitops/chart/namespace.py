@@ -10,6 +10,10 @@ from gitops.manifest.objects import Body, ObjectId
 SWITCH = "useReleaseNamespace"
 
 _NAME_LABEL = "kubernetes.io/metadata.name"
+# By their first character, what stands before and after the mentions that can mean nothing else.
+_CERTAIN = {".": (r"\.", r"\.svc\b"), "s": ("serviceaccount:", ":"), "n": ("namespace=", r"[^\w-]|$")}
+# Where a name starts, in plain text or in JSON. Go has no look-behind.
+_START = r"(?:^|[^\w./-]|\\[nrt])"
 
 
 class Home:
@@ -34,17 +38,22 @@ class Home:
         """The end of a pipeline that moves the mentions in `text`. NAMESPACE/NAME counts only on request."""
         if not self.name or self.name not in text:
             return ""
-        filters = {}
-        for match in self._mentions.finditer(text):
-            if match["object"] and names_objects and match["object"] in self._objects:
-                before, _, after = match[0].partition(self.name)
-            elif match["certain"] or match["service"] in self._services:
-                before, _, after = match[0].rpartition(self.name)
-            else:
-                continue
-            moved = f"(print {literal(before)} $namespace {literal(after)})"
-            filters[f" | replace {literal(match[0])} {moved}"] = True
-        return "".join(filters)
+        found = (self._pattern(match, names_objects) for match in self._mentions.finditer(text))
+        if not (patterns := " ".join(map(literal, dict.fromkeys(filter(None, found))))):
+            return ""
+        return f" | list {literal(self.name)} $namespace (list {patterns}) | {call('moved')}"
+
+    def _pattern(self, mention: re.Match[str], names_objects: bool) -> str | None:
+        """For Go. It finds the mention as a whole, and not as part of a longer name."""
+        if names_objects and mention["object"] in self._objects:
+            before, after = _START, rf"/{re.escape(mention['object'])}(?:[^\w./:@-]|$)"
+        elif mention["service"] in self._services:
+            before, after = rf"{_START}{re.escape(mention['service'])}\.", r"[^\w.-]|$"
+        elif mention["certain"]:
+            before, after = _CERTAIN[mention[0][0]]
+        else:
+            return None
+        return f"({before}){re.escape(self.name)}({after})"
 
     def rewrite(self, text: str, key: str, parent: Body) -> Action | None:
         if self.name not in text:

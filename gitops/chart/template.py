@@ -47,9 +47,9 @@ def literal(text: str) -> str:
 
 
 def call(helper: str, *arguments: str) -> str:
-    """A pipeline that calls one of `helpers.tpl`."""
-    argument = arguments[0] if len(arguments) == 1 else f"(list {' '.join(arguments)})"
-    return f'include "gitops.v1.{helper}" {argument}'
+    """A pipeline that calls one of `helpers.tpl`. With no arguments, it takes what is piped in."""
+    given = [f"(list {' '.join(arguments)})"] if len(arguments) > 1 else arguments
+    return " ".join([f'include "gitops.v1.{helper}"', *given])
 
 
 def statement(action: str) -> str:

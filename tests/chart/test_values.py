@@ -168,3 +168,14 @@ def test_the_value_of_a_variable_or_toleration_is_text(shop):
 def test_a_tag_that_helm_read_as_a_fraction_is_refused(shop, tmp_path):
     (tmp_path / "values.yaml").write_text("web: {app: {image: {tag: 1.10}}}")
     assert "tag" in shop.refusal("--values", tmp_path / "values.yaml")
+
+
+def test_a_move_changes_each_mention_once_and_no_longer_name(export):
+    text = (
+        "db.NS.svc db.NS,db.NS db.apple.com mydb.app namespace=NS namespace=app2 serviceaccount:NS:x\ndb.NS"
+    )
+    settings = resource("v1", "ConfigMap", "hosts", "app", data={"hosts": text.replace("NS", "app")})
+    settings["metadata"]["annotations"] = dict(settings["data"])
+    chart = export([resource("v1", "Service", "db", "app"), settings])
+    moved = chart.one("ConfigMap", "-n", "app-prod", "--set=useReleaseNamespace=true")
+    assert moved["data"] == moved["metadata"]["annotations"] == {"hosts": text.replace("NS", "app-prod")}

@@ -50,6 +50,16 @@
 {{- end -}}
 {{- end -}}
 
+{{- /* (list old-namespace new-namespace patterns text): each pattern captures what is before and after the old one. */ -}}
+{{- define "gitops.v1.moved" -}}
+{{- $new := index . 1 }}{{ $patterns := index . 2 }}{{ $text := last . -}}
+{{- if ne (first .) $new -}}
+  {{- /* Twice, since two mentions may share the character between them. */ -}}
+  {{- range concat $patterns $patterns }}{{ $text = regexReplaceAll . $text (print "${1}" $new "${2}") }}{{ end -}}
+{{- end -}}
+{{- $text -}}
+{{- end -}}
+
 {{- /* (list image name-of-the-value) */ -}}
 {{- define "gitops.v1.image" -}}
 {{- $image := first . | default dict -}}
@@ -97,19 +107,20 @@
 {{- /* (list section values format): an entry that still has its default keeps its text. */ -}}
 {{- define "gitops.v1.section" -}}
 {{- $section := first . }}{{ $values := index . 1 }}{{ $format := last . -}}
-{{- $parts := list }}{{ $known := dict -}}
+{{- /* Each entry is printed at once: `append` would copy the whole list for each. */ -}}
+{{- $joint := $section.start }}{{ $empty := true }}{{ $known := dict -}}
 {{- range $section.entries -}}
   {{- $_ := set $known .key true -}}
   {{- $value := index $values .key -}}
   {{- if and .section (kindIs "map" $value) -}}
-    {{- $parts = append $parts (print .head (include "gitops.v1.section" (list .section $value $format)) .tail) -}}
+    {{- $joint }}{{ print .head (include "gitops.v1.section" (list .section $value $format)) .tail }}{{ $joint = $section.separator }}{{ $empty = false -}}
   {{- else if and (not .section) (eq (toJson $value) (toJson .default)) -}}
-    {{- $parts = append $parts (print .head .text .tail) -}}
+    {{- $joint }}{{ print .head .text .tail }}{{ $joint = $section.separator }}{{ $empty = false -}}
   {{- else if and (kindIs "float64" .default) (kindIs "string" $value) (regexMatch "^-?(0|[1-9][0-9]*)\\.[0-9]+$" (toString $value)) -}}
     {{- /* `--set` gives a fraction as text. In place of a number, it is a number. */ -}}
-    {{- $parts = append $parts (print .head .gap $value .tail) -}}
+    {{- $joint }}{{ print .head .gap $value .tail }}{{ $joint = $section.separator }}{{ $empty = false -}}
   {{- else if not (kindIs "invalid" $value) -}}
-    {{- $parts = append $parts (print .head .gap (include "gitops.v1.changed" (list $value $format)) .tail) -}}
+    {{- $joint }}{{ print .head .gap (include "gitops.v1.changed" (list $value $format)) .tail }}{{ $joint = $section.separator }}{{ $empty = false -}}
   {{- end -}}
 {{- end -}}
 {{- range $key, $value := $values -}}
@@ -120,10 +131,10 @@
     {{- else if $section.keyed -}}
       {{- $label = print (include "gitops.v1.changed" (list $key $format)) ": " -}}
     {{- end -}}
-    {{- $parts = append $parts (print $section.lead $label (include "gitops.v1.changed" (list $value $format))) -}}
+    {{- $joint }}{{ print $section.lead $label (include "gitops.v1.changed" (list $value $format)) }}{{ $joint = $section.separator }}{{ $empty = false -}}
   {{- end -}}
 {{- end -}}
-{{- if $parts }}{{ $section.start }}{{ join $section.separator $parts }}{{ $section.end }}{{ else }}{{ $section.empty }}{{ end -}}
+{{- $empty | ternary $section.empty $section.end -}}
 {{- end -}}
 
 {{- /* (list value format): a new value, as that format writes it. */ -}}

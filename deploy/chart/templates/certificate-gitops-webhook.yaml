@@ -10,7 +10,7 @@ metadata:
   namespace: {{ quote $namespace }}
 spec:
   dnsNames:
-  - {{ include "gitops.v1.json" ("gitops-webhook.gitops-system.svc" | replace ".gitops-system.svc" (print "." $namespace ".svc")) }}
+  - {{ include "gitops.v1.json" ("gitops-webhook.gitops-system.svc" | list "gitops-system" $namespace (list "(\\.)gitops\\-system(\\.svc\\b)") | include "gitops.v1.moved") }}
   {{- if not (kindIs "invalid" $values.issuerRef) }}
   issuerRef: {{ include "gitops.v1.json" $values.issuerRef }}
   {{- end }}

@@ -36,7 +36,7 @@ spec:
       containers:
       -
         {{- if not (kindIs "invalid" ($values.webhook).args) }}
-        args: {{ include "gitops.v1.stringList" ($values.webhook).args | replace "gitops-system/default" (print "" $namespace "/default") }}
+        args: {{ include "gitops.v1.stringList" ($values.webhook).args | list "gitops-system" $namespace (list "((?:^|[^\\w./-]|\\\\[nrt]))gitops\\-system(/default(?:[^\\w./:@-]|$))") | include "gitops.v1.moved" }}
         {{- end }}
         image: {{ include "gitops.v1.image" (list ($values.webhook).image "webhook.webhook.image") }}
         lifecycle:

@@ -35,7 +35,7 @@ spec:
       containers:
       -
         {{- if not (kindIs "invalid" ($values.reconciler).args) }}
-        args: {{ include "gitops.v1.stringList" ($values.reconciler).args | replace "gitops-system/default" (print "" $namespace "/default") }}
+        args: {{ include "gitops.v1.stringList" ($values.reconciler).args | list "gitops-system" $namespace (list "((?:^|[^\\w./-]|\\\\[nrt]))gitops\\-system(/default(?:[^\\w./:@-]|$))") | include "gitops.v1.moved" }}
         {{- end }}
         env:
         {{- if not (kindIs "invalid" (($values.reconciler).env).gitopsCacheDir) }}

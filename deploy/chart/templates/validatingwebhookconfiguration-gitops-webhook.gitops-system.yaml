@@ -5,10 +5,10 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   annotations:
-    cert-manager.io/inject-ca-from: {{ include "gitops.v1.json" ("gitops-system/gitops-webhook" | replace "gitops-system/gitops-webhook" (print "" $namespace "/gitops-webhook")) }}
+    cert-manager.io/inject-ca-from: {{ include "gitops.v1.json" ("gitops-system/gitops-webhook" | list "gitops-system" $namespace (list "((?:^|[^\\w./-]|\\\\[nrt]))gitops\\-system(/gitops\\-webhook(?:[^\\w./:@-]|$))") | include "gitops.v1.moved") }}
   labels:
     sync.gitops/part-of: default
-  name: {{ include "gitops.v1.json" ("gitops-webhook.gitops-system" | replace "gitops-webhook.gitops-system" (print "gitops-webhook." $namespace "")) }}
+  name: {{ include "gitops.v1.json" ("gitops-webhook.gitops-system" | list "gitops-system" $namespace (list "((?:^|[^\\w./-]|\\\\[nrt])gitops\\-webhook\\.)gitops\\-system([^\\w.-]|$)") | include "gitops.v1.moved") }}
 webhooks:
 - admissionReviewVersions:
   - v1
