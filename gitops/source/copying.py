@@ -127,7 +127,7 @@ class Composer:
         from gitops.source.archive import open_archive
 
         archive = open_archive(source.read(path), f"{source.label(path)}:", limit=self._bytes_left)
-        self._spend(sum(len(item) for item in archive.items.values()))
+        self._spend(archive.unpacked_bytes)
         self.tree.put_folder(to)
         for inner, is_folder in self._below(archive, "."):
             if not is_folder:

@@ -168,3 +168,12 @@ def test_a_tenant_does_not_get_the_machines_login(build, registry):
     files = {"clusters/staging/all.yaml": tenant_root("shop"), "team/all.yaml": own}
     done = build(files, "--fetch-sources", env=registry.env)
     assert "wants a login" in done.stderr and "classified" not in done.stdout
+
+
+def test_a_path_pattern_cannot_make_artifacts_without_end(build):
+    copies = {f"{{app}}-{number}": {"@repo/apps/{app}/**": "@artifact/"} for number in range(101)}
+    declared = generator(NS, copies, pathPattern="@repo/apps/{app}") + unit_from(
+        "ExternalArtifact", "a0-0", NS
+    )
+    done = build({"clusters/staging/all.yaml": declared, **{f"apps/a{n}/a.yaml": "" for n in range(100)}})
+    assert done.returncode == 2 and "limit of 10000 artifacts" in done.stderr, done.stderr

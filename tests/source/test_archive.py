@@ -1,4 +1,5 @@
 import gzip
+import io
 import tarfile
 
 import pytest
@@ -53,3 +54,37 @@ def test_damage_never_passes_for_fewer_files():
     for damaged in (b"", b"text", whole[:-9], tar, *map(gzip.compress, (tar[:700], tar[:1600], garbled))):
         with pytest.raises(GitopsError, match="damaged"):
             open_archive(damaged, "")
+
+
+def with_headers(own, *, files=1, shared=None):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", pax_headers=shared) as tar:
+        for number in range(files):
+            member = tarfile.TarInfo(str(number))
+            member.pax_headers = own
+            tar.addfile(member)
+    return buffer.getvalue()
+
+
+def test_the_headers_that_git_and_macos_write():
+    content = with_headers({"SCHILY.xattr.com.apple.provenance": "x"}, files=200, shared={"comment": "f00"})
+    assert len(open_archive(content, "").names(".")) == 200
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        with_headers({"comment": "x" * 20_000}),
+        with_headers({"comment": "x" * 2000}, files=101),
+        with_headers({}, shared={f"key{number}": "" for number in range(100)}),
+    ],
+    ids=["one large", "many long", "many shared"],
+)
+def test_headers_that_would_take_tarfile_quadratic_time(content):
+    with pytest.raises(GitopsError, match="extended headers"):
+        open_archive(content, "")
+
+
+def test_an_absurd_size_is_damage():
+    with pytest.raises(GitopsError, match="damaged"):
+        open_archive(with_headers({"size": "9" * 30}), "")

@@ -85,3 +85,11 @@ def test_what_is_refused(copy, message):
 def test_doublestar(glob, matching, others):
     matches = glob_matcher(glob, doublestar=True)
     assert list(filter(matches, f"{matching} {others}".split())) == matching.split()
+
+
+def test_padding_counts_towards_what_is_extracted(monkeypatch):
+    monkeypatch.setattr("gitops.source.copying.MAX_COPIED_BYTES", 15_000)  # An archive is padded to 10,240.
+    extract = ("charts/deep/c.tgz", "", (), "Extract")
+    assert composed(extract).items
+    with pytest.raises(GitopsError, match="limit"):
+        composed(extract, extract)

@@ -16,6 +16,8 @@ from gitops.render.fetching.order import Artifact
 from gitops.render.unit import SOURCE_GROUP
 from gitops.source.copying import Composer, Copy, Strategy, entries_in
 
+MAX_ARTIFACTS = 10_000  # of one generator, over all the folders that its pattern matches
+
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _LABEL_VALUE = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?")
 
@@ -117,7 +119,10 @@ class Generator:
     def _expand(self, scanned: Tree | None) -> dict[str, _Recipe]:
         pattern = (self._spec.path_pattern or "").partition("/")[2]
         recipes = {}
-        for captures in _captures(scanned, pattern) if scanned else [{}]:
+        folders = _captures(scanned, pattern) if scanned else [{}]
+        if len(folders) * len(self._spec.artifacts) > MAX_ARTIFACTS:
+            raise GitopsError(f"spec.pathPattern makes more than the limit of {MAX_ARTIFACTS} artifacts")
+        for captures in folders:
             for output in self._spec.artifacts:
                 name = _filled(output.name, {key: value.lower() for key, value in captures.items()})
                 if name in recipes:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gitops.source.git import GitSource
 
 FETCHES_AT_ONCE = 8
+MAX_UNREAD_SYNCS = 100  # Then the files of a source are let go: it has most likely been removed.
 
 
 class Fetcher:
@@ -26,6 +27,7 @@ class Fetcher:
         self._connections: dict[Hashable, Callable[[], Artifact]] = {}
         self._fetches: dict[Hashable, Future[Artifact]] = {}
         self._latest: dict[tuple[ObjectId, bool], Artifact] = {}
+        self._unread_syncs: dict[tuple[ObjectId, bool], int] = {}
         # Tenants have a queue of their own, so that their slow servers hold up no other fetch.
         self._slots = {confined: threading.Semaphore(FETCHES_AT_ONCE) for confined in (False, True)}
 
@@ -36,6 +38,9 @@ class Fetcher:
         for future in self._fetches.values():
             future.cancel()  # Or those that no unit waited for would queue up behind a slow server.
         self._fetches = {}
+        unread = self._unread_syncs
+        self._latest = {key: one for key, one in self._latest.items() if unread[key] < MAX_UNREAD_SYNCS}
+        self._unread_syncs = {key: unread[key] + 1 for key in self._latest}
 
     def start(self, manifest: Manifest, terms: Terms) -> None:
         if not _is_suspended(manifest):
@@ -48,6 +53,7 @@ class Fetcher:
             self._latest[key] = _result(self._started(_order(manifest, terms), terms))
         elif key not in self._latest:
             raise MissingInputError("is suspended, and this process has not fetched it before")
+        self._unread_syncs[key] = 0
         return self._latest[key]
 
     def fetch_own(self, manifest: Manifest, terms: Terms, followed: "GitSource") -> Artifact:
