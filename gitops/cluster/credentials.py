@@ -4,7 +4,6 @@ The library is imported on first use, as that takes longer than the rest of our 
 """
 
 import importlib
-import ipaddress
 import os
 import tempfile
 import threading
@@ -19,6 +18,7 @@ from gitops.cluster.session import CONNECTIONS as CONNECTIONS
 from gitops.cluster.session import Session, in_time
 from gitops.cluster.tls import AUTHORITY_DATA, CERTIFICATE_DATA, KEY_DATA, tls_context
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.hosts import is_loopback
 from gitops.manifest.objects import Body
 
 # The library remembers its temporary files for the whole process.
@@ -103,7 +103,8 @@ def _open(config: Body, context: Any, subject: str, *, label: str | None = None,
     # The library logs a plugin's failure, and would go on anonymously.
     if "exec" in user and not (settings.api_key or settings.cert_file or user.get(CERTIFICATE_DATA)):
         raise UnreachableError(f"the credential plugin of the context {context!r} gave no credentials")
-    if "proxy-url" not in cluster and _is_loopback(settings.host):
+    # kubectl never sends these to a proxy from the environment.
+    if "proxy-url" not in cluster and is_loopback(urlsplit(settings.host).hostname):
         settings.proxy = None
     namespace = names.get("namespace") or "default"
     return Session(settings, namespace=namespace, impersonation=_acting_as(user), tls=tls, label=label)
@@ -154,12 +155,3 @@ def _acting_as(user: dict[str, Any]) -> list[tuple[str, str]]:
     if not all(value.isascii() and value.isprintable() for _, value in headers if value):
         raise ValueError("not fit for a header")
     return [(name, value) for name, value in headers if value]
-
-
-def _is_loopback(server: str) -> bool:
-    """kubectl never sends these to a proxy from the environment."""
-    host = urlsplit(server).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

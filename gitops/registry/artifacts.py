@@ -1,5 +1,7 @@
 """Choosing an artifact's tag and layer, as Flux does."""
 
+from collections.abc import Iterable
+
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.patterns import compiled
 from gitops.manifest.semver import check_range, highest
@@ -32,8 +34,14 @@ def highest_tag(
     tags = [tag for tag in client.tags(repository) if compiled(only).search(tag)]
     # A tag cannot hold the + of a version, so Helm writes _.
     versions = {tag.replace("_", "+") if is_chart else tag: tag for tag in tags}
-    if version := highest(versions, semver):
-        return versions[version]
+    return versions[highest_among(versions, repository, semver)]
+
+
+def highest_among(
+    versions: Iterable[str], repository: Reference, semver: str, prereleases: tuple[str, ...] | None = None
+) -> str:
+    if version := highest(versions, semver, prereleases):
+        return version
     raise NotFoundError(f"{repository.name} has no tag in the range {semver!r}")
 
 

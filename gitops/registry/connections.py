@@ -1,7 +1,6 @@
 """HTTP plumbing for registries and downloads: proxies, redirects, bounded bodies and plain errors."""
 
 import base64
-import ipaddress
 import urllib.request
 from typing import Any
 from urllib.parse import unquote_to_bytes, urljoin
@@ -12,6 +11,7 @@ from urllib3.util import Url, parse_url
 
 from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.hosts import is_loopback
 
 MAX_REDIRECTS = 10
 _CHUNK_BYTES = 1 << 16
@@ -40,16 +40,9 @@ def same_origin(one: Url, other: Url) -> bool:
     return (one.scheme, one.host, one.port or usual) == (other.scheme, other.host, other.port or usual)
 
 
-def is_loopback(url: Url) -> bool:
-    try:
-        return url.host == "localhost" or ipaddress.ip_address(str(url.host).strip("[]")).is_loopback
-    except ValueError:
-        return False
-
-
 def proxy_for(target: Url) -> str:
     """As the environment says. Empty for none."""
-    if is_loopback(target):
+    if is_loopback(target.host):
         return ""
     proxy = urllib.request.getproxies().get(str(target.scheme), "")
     return "" if not proxy or urllib.request.proxy_bypass(str(target.netloc)) else proxy

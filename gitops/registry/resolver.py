@@ -1,11 +1,12 @@
 """Turns references into digests, side by side, asking once for each."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple, TypeVar
 
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.semver import check_range, highest
+from gitops.manifest.semver import check_range
+from gitops.registry.artifacts import highest_among
 from gitops.registry.client import TIMEOUT_SECONDS, Client
 from gitops.registry.documents import INDEX_TYPES, Manifest
 from gitops.registry.errors import NotFoundError, UnavailableError
@@ -18,6 +19,8 @@ from gitops.registry.transport import REQUESTS_AT_ONCE
 T = TypeVar("T")
 
 MAX_INDEX_DEPTH = 8
+REGISTRIES_AT_ONCE = 32
+PATIENCE_SECONDS = 600.0
 
 
 class Request(NamedTuple):
@@ -37,7 +40,8 @@ class Resolved(NamedTuple):
 class Resolver:
     """Safe to share among threads. Answers and failures hold for its life, so make one for each pass.
 
-    `mirrors` gives, for a registry, the hosts (with any path) to ask before it. The rest is as for `Client`.
+    `mirrors` gives, for a registry, the hosts (with any path) to ask before it. `patience` bounds one call
+    of `resolve_all`, where `timeout` bounds one request. The rest is as for `Client`.
     """
 
     def __init__(
@@ -48,7 +52,9 @@ class Resolver:
         ca: str = "",
         insecure: Iterable[str] = (),
         timeout: float = TIMEOUT_SECONDS,
+        patience: float = PATIENCE_SECONDS,
     ) -> None:
+        self._patience = patience
         self._client = Client(keychain or Keychain(), ca=ca, insecure=insecure, timeout=timeout)
         self._mirrors = {normal_registry(host): tuple(others) for host, others in (mirrors or {}).items()}
         self._digests: Once[str] = Once()
@@ -56,18 +62,23 @@ class Resolver:
         self._tags: Once[list[str]] = Once()
 
     def resolve_all(self, requests: Iterable[Request]) -> dict[Request, Resolved | GitopsError]:
-        # Each registry has its own workers, so that a dead one holds up no other.
-        workers: dict[str, ThreadPoolExecutor] = {}
+        # Each registry has its own workers while they last, so that a dead one holds up no other.
+        pools = [ThreadPoolExecutor(REQUESTS_AT_ONCE, "registry") for _ in range(REGISTRIES_AT_ONCE)]
+        places: dict[str, int] = {}
         outcomes: dict[Request, Future[Resolved | GitopsError]] = {}
         try:
             for request in dict.fromkeys(requests):
-                if (registry := request.reference.registry) not in workers:
-                    workers[registry] = ThreadPoolExecutor(REQUESTS_AT_ONCE, "registry")
-                outcomes[request] = workers[registry].submit(self._outcome, request)
-            return {request: outcome.result() for request, outcome in outcomes.items()}
+                place = places.setdefault(request.reference.registry, len(places) % len(pools))
+                outcomes[request] = pools[place].submit(self._outcome, request)
+            done, _ = wait(outcomes.values(), self._patience)
         finally:
-            for pool in workers.values():
+            for pool in pools:
                 pool.shutdown(wait=False, cancel_futures=True)
+        late = f"not resolved within {self._patience:g}s, the limit for all images together"
+        return {
+            request: outcome.result() if outcome in done else UnavailableError(late)
+            for request, outcome in outcomes.items()
+        }
 
     def close(self) -> None:
         self._client.close()
@@ -90,9 +101,7 @@ class Resolver:
     def _highest_tag(self, request: Request) -> str:
         check_range(request.semver)
         tags = self._ask(self._tags, self._client.tags, request.reference._replace(tag="", digest=""))
-        if tag := highest(tags, request.semver, request.prereleases):
-            return tag
-        raise NotFoundError(f"{request.reference.name} has no tag in the range {request.semver!r}")
+        return highest_among(tags, request.reference, request.semver, request.prereleases)
 
     def _for_platform(self, reference: Reference, platform: Platform) -> str:
         for _ in range(MAX_INDEX_DEPTH):

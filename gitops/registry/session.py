@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 from urllib3.util import Url
 
 from gitops.manifest.errors import GitopsError
-from gitops.registry.connections import basic, is_loopback, same_origin, web_url
+from gitops.manifest.hosts import is_loopback
+from gitops.registry.connections import basic, same_origin, web_url
 from gitops.registry.documents import Grant, parse
 from gitops.registry.errors import RefusedError, UnavailableError
 from gitops.registry.keychain import Keychain, Login
@@ -45,7 +46,7 @@ class Session:
             answer = transport.send(Call("GET", self.base))
         except UnavailableError as error:
             # A firewall or a proxy may hide that the port for HTTPS is closed.
-            if not (insecure or (isinstance(error, NoTlsError) and is_loopback(self.base))):
+            if not (insecure or (isinstance(error, NoTlsError) and is_loopback(self.base.host))):
                 raise
             self.base = self.base._replace(scheme="http")
             answer = transport.send(Call("GET", self.base))
@@ -105,7 +106,7 @@ class Session:
         else:
             query = "&".join(filter(None, (realm.query, urlencode(fields))))
             call = Call("GET", realm._replace(query=query), authorization=_basic(login))
-        answer = self._transport.send(call)
+        answer = self._transport.send(call._replace(is_for_token=True))
         # OAuth 2 refuses a refresh token with 400.
         if answer.status in (400, *_REFUSALS):
             return _Token("", float("inf"))

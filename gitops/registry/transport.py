@@ -38,6 +38,7 @@ class Call(NamedTuple):
     authorization: str = ""
     form: str | None = None
     limit: int = MAX_ANSWER_BYTES
+    is_for_token: bool = False
 
     def __repr__(self) -> str:
         return f"Call({self.method} {self.url.netloc})"
@@ -78,6 +79,9 @@ class Transport:
             if not connections.same_origin(call.url, target):
                 if call.form:
                     raise GitopsError("the token service redirects a login to another host")
+                # The answer goes to the registry, which could so read a server in our own network.
+                if call.is_for_token and target.scheme != "https":
+                    raise GitopsError("the token service redirects to another host that does not use HTTPS")
                 call = call._replace(authorization="")
             call = call._replace(url=target)
         raise GitopsError(f"more than {connections.MAX_REDIRECTS} redirects")

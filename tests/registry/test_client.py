@@ -206,3 +206,14 @@ def test_plain_http_is_for_loopback_and_insecure_registries(make_registry, monke
         Client(Keychain()).digest(wanted)
     assert not proxy.requests
     assert Client(Keychain(), insecure=["registry.test"]).digest(wanted) == digest
+
+
+def test_a_plain_token_service_cannot_have_another_servers_secret_relayed(make_registry):
+    registry, inner = make_registry(tls=False), make_registry(tls=False)
+    inner.intercept = answering("/identity", (200, {}, b'{"access_token": "canary"}'), forever=True)
+    registry.intercept = answering("/token", (302, {"Location": f"{inner.url}/identity"}), forever=True)
+    with pytest.raises(GitopsError) as raised:
+        Client(Keychain()).digest(image(registry))
+    assert "Bearer canary" not in logins_seen_by(registry)
+    assert not inner.requests
+    assert "token service redirects" in str(raised.value)

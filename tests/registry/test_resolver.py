@@ -1,3 +1,6 @@
+import threading
+from contextlib import closing
+
 import pytest
 
 from gitops.registry.errors import NotFoundError, RefusedError, UnavailableError
@@ -101,3 +104,25 @@ def test_a_mirror_comes_first_and_gets_only_its_own_login(make_registry):
     assert not origin.requests
     assert resolve(resolver, f"{origin.host}/app:2").digest == unmirrored
     assert not any("Basic" in headers.get("Authorization", "") for *_, headers in mirror.requests)
+
+
+def test_a_slow_registry_cannot_outlast_the_patience_of_a_pass(make_registry):
+    slow = make_registry()
+    slow.intercept = lambda _: slow.closing.wait()
+    with closing(resolver_for(slow, timeout=20, patience=0.2)) as resolver:
+        outcome = resolve(resolver, f"{slow.host}/app:1")
+    assert isinstance(outcome, UnavailableError)
+    assert "not resolved within 0.2s" in outcome.cause
+
+
+def test_many_registries_share_a_bounded_number_of_threads(monkeypatch):
+    threads = set()
+
+    def digest(_, reference):
+        threads.add(threading.current_thread())
+        return reference.registry
+
+    monkeypatch.setattr("gitops.registry.client.Client.digest", digest)
+    requests = [Request(Reference(f"127.0.0.1:{port}", "app", "1")) for port in range(1, 1000)]
+    assert len(Resolver().resolve_all(requests)) == len(requests)
+    assert len(threads) <= 512

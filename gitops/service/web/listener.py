@@ -1,11 +1,11 @@
 """An HTTP server that follows its address in the settings."""
 
-import ipaddress
 from collections.abc import Callable, Iterable
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from gitops.manifest.hosts import is_loopback
 from gitops.process.http_server import Place, listen
 from gitops.service.attachment import Attachment
 from gitops.service.event_loop import EventLoop
@@ -44,7 +44,9 @@ class Listener(Attachment):
 
     async def _listen(self, place: Place) -> web.AppRunner:
         host, _ = place
-        app = web.Application(middlewares=[_only_by_local_name] if self._private and _is_local(host) else [])
+        app = web.Application(
+            middlewares=[_only_by_local_name] if self._private and is_loopback(host) else []
+        )
         app.add_routes(self._routes)
         return await listen(
             self._name, app, place, idle_seconds=IDLE_SECONDS, closing_seconds=CLOSING_SECONDS
@@ -54,13 +56,6 @@ class Listener(Attachment):
 @web.middleware
 async def _only_by_local_name(request: web.Request, handler: Handler) -> web.StreamResponse:
     """Or any web site could read it through a visitor's browser, by pointing its own name at loopback."""
-    if not _is_local(request.host.rpartition(":")[0].strip("[]") or request.host):
+    if not is_loopback(request.host.rpartition(":")[0].strip("[]") or request.host):
         raise web.HTTPForbidden(text="ask for it as localhost\n")
     return await handler(request)
-
-
-def _is_local(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
