@@ -8,7 +8,7 @@ from gitops.config.field_steps import leads_to
 from gitops.config.image_rules import SearchRule, ValueMatcher
 from gitops.images.names import Name
 from gitops.manifest.objects import FieldPath
-from gitops.manifest.patterns import compiled
+from gitops.manifest.patterns import linear
 
 
 def only_key(rule: SearchRule) -> str:
@@ -43,7 +43,7 @@ def is_aimed_at(rule: SearchRule, path: FieldPath, parent: Any) -> bool:
 
 def image_spans(values: ValueMatcher | None, text: str) -> Iterator[tuple[int, int]]:
     if values and values.regex:
-        pattern = compiled(values.regex)
+        pattern = linear(values.regex)
         group = pattern.groupindex.get("image", min(pattern.groups, 1))
         yield from (found.span(group) for found in pattern.finditer(str(text)) if found.group(group))
     elif values is None or (

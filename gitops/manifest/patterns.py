@@ -25,9 +25,13 @@ def matcher(pattern: str) -> Callable[[str], object]:
 
 @lru_cache(maxsize=4096)
 def compiled(pattern: str) -> Any:
+    """For whole strings and short ones. Searching a long one needs `linear`."""
+    return re.compile(pattern) if _EVERYDAY.fullmatch(pattern) else linear(pattern)
+
+
+@lru_cache(maxsize=4096)
+def linear(pattern: str) -> Any:
     """RE2 has Go's syntax, and takes linear time whatever the pattern."""
-    if _EVERYDAY.fullmatch(pattern):
-        return re.compile(pattern)
     import re2
 
     options = re2.Options()

@@ -125,3 +125,8 @@ def test_exclusions():
 )
 def test_names(text, full):
     assert (str(Name.of(text)), Name.of(text).in_full) == (text, full)
+
+
+def test_a_regex_that_starts_with_a_wildcard_crosses_a_long_line():
+    text = f"{{apiVersion: v1, kind: Pod, spec: {{script: {'x' * 2_000_000}, other: 'sidecar:v1'}}}}"
+    assert found(text, "searchRules: [valueMatcher: {regex: '.*sidecar:v1'}]") == ["sidecar:v1"]
