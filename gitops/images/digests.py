@@ -11,6 +11,8 @@ from gitops.manifest.errors import GitopsError
 if TYPE_CHECKING:
     from gitops.registry.resolver import Request, Resolver
 
+TENANT_PATIENCE_SECONDS = 120.0  # Everyone's sync waits for it.
+
 # The name and the data of each pull Secret. None is a tenant, who gets neither these nor Docker's config.
 Logins = tuple[tuple[str, tuple[tuple[str, bytes], ...]], ...] | None
 
@@ -33,22 +35,50 @@ class Answer(NamedTuple):
 Answers = dict[Question, Answer | GitopsError]
 
 
-class Digests:
-    """Between two calls of `begin`, each question is asked once for each set of logins."""
+class LastDigests:
+    """The answers of this sync and of the one before. They hold whatever the settings are."""
 
-    def __init__(self, settings: Images) -> None:
-        self._settings = settings
-        self._resolvers: dict[Logins, Resolver] = {}
-        self._answers: dict[Logins, Answers] = {}
+    def __init__(self) -> None:
         # Kept apart by whether credentials were used, so that a tenant never gets what they revealed.
         self._known: dict[tuple[bool, Question], Answer] = {}
         self._known_before: dict[tuple[bool, Question], Answer] = {}
+
+    def age(self) -> None:
+        self._known_before, self._known = self._known, {}
+
+    def forget(self) -> None:
+        self._known_before, self._known = {}, {}
+
+    def settle(
+        self, question: Question, logins: Logins, answer: Answer | GitopsError
+    ) -> Answer | GitopsError:
+        """Remembers an answer, and gives the last one in place of an outage."""
+        from gitops.registry.errors import UnavailableError
+
+        key = (logins is not None, question)
+        last = self._known.get(key) or self._known_before.get(key)
+        if isinstance(answer, UnavailableError) and last:
+            answer = last._replace(outage=answer.cause)
+        if isinstance(answer, Answer):
+            self._known[key] = answer
+        return answer
+
+
+class Digests:
+    """Between two calls of `begin`, each question is asked once for each set of logins."""
+
+    def __init__(self, settings: Images, last: LastDigests | None = None) -> None:
+        self._settings = settings
+        self._last = last or LastDigests()
+        self._resolvers: dict[Logins, Resolver] = {}
+        self._answers: dict[Logins, Answers] = {}
 
     def begin(self) -> None:
         """From here on, registries are asked again."""
         self.close()
         if self._answers:
-            self._answers, self._known_before, self._known = {}, self._known, {}
+            self._answers = {}
+            self._last.age()
 
     def close(self) -> None:
         while self._resolvers:
@@ -59,18 +89,8 @@ class Digests:
         answers = self._answers.setdefault(logins, {})
         if new := [question for question in dict.fromkeys(questions) if question not in answers]:
             for question, answer in self._resolve(new, logins).items():
-                answers[question] = self._or_last((logins is not None, question), answer)
+                answers[question] = self._last.settle(question, logins, answer)
         return answers
-
-    def _or_last(self, key: tuple[bool, Question], answer: Answer | GitopsError) -> Answer | GitopsError:
-        from gitops.registry.errors import UnavailableError
-
-        last = self._known.get(key) or self._known_before.get(key)
-        if isinstance(answer, UnavailableError) and last:
-            answer = last._replace(outage=answer.cause)
-        if isinstance(answer, Answer):
-            self._known[key] = answer
-        return answer
 
     def _resolve(self, questions: list[Question], logins: Logins) -> Answers:
         answers: Answers = {}
@@ -90,7 +110,7 @@ class Digests:
 
     def _resolver(self, logins: Logins) -> "Resolver":
         from gitops.registry.keychain import Keychain
-        from gitops.registry.resolver import Resolver
+        from gitops.registry.resolver import PATIENCE_SECONDS, Resolver
 
         if logins not in self._resolvers:
             settings, keychain = self._settings, Keychain()
@@ -102,6 +122,7 @@ class Digests:
                 mirrors=settings.mirrors or {},
                 ca=settings.certificate_authority,
                 insecure=settings.insecure_registries,
+                patience=TENANT_PATIENCE_SECONDS if logins is None else PATIENCE_SECONDS,
             )
         return self._resolvers[logins]
 

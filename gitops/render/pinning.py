@@ -15,7 +15,7 @@ from gitops.manifest.redaction import Redactor
 if TYPE_CHECKING:
     from gitops.config.image_rules import Images
     from gitops.config.settings import ReconcilerConfig
-    from gitops.images.digests import Digests, Logins, Question
+    from gitops.images.digests import Digests, LastDigests, Logins, Question
     from gitops.images.rulebook import Locate, RuleSource
     from gitops.render.pipeline import Rendered
     from gitops.render.unit import UnitId
@@ -49,7 +49,8 @@ class ImageSettings(NamedTuple):
 class Pinning:
     """Keeps each unit's search, and the registries' last answers, from one sync to the next."""
 
-    def __init__(self, settings: ImageSettings | None = None) -> None:
+    def __init__(self, settings: ImageSettings | None = None, last: "LastDigests | None" = None) -> None:
+        self._last = last
         self.settings = settings or ImageSettings()
         self._digests: Digests | None = None
         self._units: dict[UnitId, UnitImages] = {}
@@ -112,5 +113,5 @@ class Pinning:
     def _registries(self) -> "Digests":
         from gitops.images.digests import Digests
 
-        self._digests = self._digests or Digests(self.settings.or_default())
+        self._digests = self._digests or Digests(self.settings.or_default(), self._last)
         return self._digests

@@ -1,7 +1,7 @@
 """Rendering a whole repository without applying it."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
@@ -52,11 +52,13 @@ def render_tree(repository: Repository, top: Unit, *, recursive: bool) -> list[O
     return _pinned(repository, ordered)
 
 
-def prefetch_images(repository: Repository, top: Unit) -> None:
+def prefetch_images(
+    repository: Repository, top: Unit, *, takes: Callable[[Unit], bool], stops_at: Callable[[Unit], bool]
+) -> None:
     """Look ahead from `top`, so that a sync need not resolve images unit after unit."""
     ahead = repository.fork()
-    outcomes = list(walk(ahead, top))
-    ahead.prefetch_images(one.rendered for one in outcomes if one.rendered and not one.unit.spec.suspend)
+    outcomes = walk(ahead, top, stops_at)
+    ahead.prefetch_images([one.rendered for one in outcomes if one.rendered and takes(one.unit)])
 
 
 def render_one(repository: Repository, unit: Unit) -> Outcome:
@@ -67,7 +69,9 @@ def render_one(repository: Repository, unit: Unit) -> Outcome:
     return Outcome(unit, rendered, [], list(rendered.warnings))
 
 
-def walk(repository: Repository, top: Unit) -> Iterator[Outcome]:
+def walk(
+    repository: Repository, top: Unit, stops_at: Callable[[Unit], bool] = lambda _: False
+) -> Iterator[Outcome]:
     """`top` and its descendants, each rendered after the units that supply its variables."""
     # Each unit is tried once the sources that it names are known, or else when nothing more can be learnt.
     ready = deque([top])
@@ -75,7 +79,8 @@ def walk(repository: Repository, top: Unit) -> Iterator[Outcome]:
     awaited: defaultdict[ObjectId, list[UnitId]] = defaultdict(list)
     while ready or waiting:
         if ready:
-            unit = ready.popleft()
+            if stops_at(unit := ready.popleft()):
+                continue
             if missing := repository.unknown_inputs(unit):
                 waiting[unit.id] = unit
                 awaited[missing[0]].append(unit.id)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from gitops.cluster.client import Client
 from gitops.config.settings import ReconcilerConfig
+from gitops.images.digests import LastDigests
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.tracing import span
@@ -36,6 +37,7 @@ class Job:
         home: ObjectId | None,
         default_namespace: str | None,
         hurry: threading.Event,
+        last_digests: LastDigests,
     ) -> None:
         assert config.source
         self.follower = Follower(config.source, instance.namespace)
@@ -44,7 +46,9 @@ class Job:
             rules_of(config, instance, prune_root=True, home=home), report_after=REPORT_AFTER_SECONDS
         )
         self._renders = Renders(
-            keys=keys_of(config, instance), images=ImageSettings.of(config, instance.namespace)
+            keys=keys_of(config, instance),
+            images=ImageSettings.of(config, instance.namespace),
+            last_digests=last_digests,
         )
         self._reconciler = Reconciler(
             client, instance, default_namespace=default_namespace, renders=self._renders, hurry=hurry

@@ -12,6 +12,7 @@ from gitops import __version__
 from gitops.cluster.client import Client
 from gitops.cluster.secret_data import read_secret
 from gitops.config.settings import ReconcilerConfig
+from gitops.images.digests import LastDigests
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.tracing import span
 from gitops.process.logs import log, log_failure, set_level
@@ -56,6 +57,7 @@ class Replica:
         self._journal, self._journal_lock = Journal(client, instance), threading.Lock()
         self._config: ReconcilerConfig | None = None
         self._job: Job | None = None
+        self._last_digests = LastDigests()
         self._running: Job | None = None
         self._leads: bool | None = None  # None until the cluster has said
         self._request = ""
@@ -192,6 +194,7 @@ class Replica:
                 home=self._home,
                 default_namespace=self._default_namespace,
                 hurry=self.schedule.due,
+                last_digests=self._last_digests,
             )
         follower, interval = self._job.follower, config.scheduling.repeat_interval
         facts = {"source": follower.address, "path": follower.source.path, "interval": interval}
@@ -233,6 +236,7 @@ class Replica:
             self._announce(news)
 
     def _take_over(self, *, stood_by: bool) -> None:
+        self._last_digests.forget()  # Another leader may have rolled out newer ones.
         with self._journal_lock:
             self._journal.load()
         status = self._journal.status

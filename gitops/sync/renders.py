@@ -22,6 +22,7 @@ from gitops.source.git_url import GitUrl
 from gitops.source.remote import RemoteBases
 
 if TYPE_CHECKING:
+    from gitops.images.digests import LastDigests
     from gitops.source.git import GitSource
 
 PLACEHOLDER = "sops-placeholder"
@@ -71,6 +72,7 @@ class Renders:
         decrypt: bool = False,
         fetch_sources: bool = False,
         images: ImageSettings | None = None,
+        last_digests: "LastDigests | None" = None,
     ) -> None:
         self.sandbox = sandbox
         self.keys = keys
@@ -79,7 +81,7 @@ class Renders:
         self._keyring = Keyring()
         self._fetcher = Fetcher() if fetch_sources or not sandbox else None
         self._cache = RenderCache()
-        self._images = Pinning(images)
+        self._images = Pinning(images, last_digests)
 
     def close(self) -> None:
         self._keyring.close()

@@ -188,7 +188,8 @@ class Walk:
     def _pin(self, rendered: Rendered) -> Rendered:
         repository = self._parts.repository
         if self._unresolved and repository.has_images_to_pin(rendered):
-            prefetch_images(repository, self._unresolved)
+            gate = self._parts.gate
+            prefetch_images(repository, self._unresolved, takes=gate.rules.takes, stops_at=gate.is_suspended)
             self._unresolved = None
         return repository.pin(rendered)
 

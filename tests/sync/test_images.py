@@ -4,6 +4,8 @@ import threading
 import pytest
 
 from gitops.config.image_rules import Images
+from gitops.config.matchers import NameMatcher, ResourceMatcher
+from gitops.config.policy import LabelRule
 from gitops.manifest.objects import ObjectId
 from gitops.render.pinning import ImageSettings
 from gitops.sync.instance import Instance
@@ -118,3 +120,47 @@ def test_run_rolls_out_a_tag_with_no_commit(start, git_repo, registry, uses, nam
     start("--config", config, "-n", namespace, "--resolve-images")
     eventually(running(first))
     eventually(running(registry.push_image("public/app:1")))
+
+
+def test_no_registry_is_asked_for_units_that_are_not_applied(sync, registry, login, uses):
+    registry.push_image("app:1")
+    files = {f"{name}/all.yaml": uses(name, f"{name}:1") for name in ("app", "theirs", "below")}
+    files["paused/all.yaml"] = unit("below")
+    files["root/all.yaml"] = login + unit("app") + unit("theirs") + unit("paused", suspend=True)
+    report = sync(files, takes=lambda one: one.id.name != "theirs")
+    assert report.ok, problems(report)
+    assert registry.asked() == [("HEAD", "/v2/app/manifests/1")]
+
+
+@pytest.mark.parametrize("obstacle", ["an unknown tag", "a missing label"])
+def test_what_moves_into_a_failing_unit_or_lies_below_it_is_not_pruned(
+    sync, registry, login, uses, live, namespace, obstacle
+):
+    registry.push_image("app:1")
+    files = {name + "/all.yaml": config_map(name, namespace) for name in ("below", "from")}
+    files |= {"from/moves.yaml": config_map("moves", namespace), "to/all.yaml": unit("below")}
+    assert sync({"root/all.yaml": login + unit("from") + unit("to"), **files}).ok
+    aim = (ResourceMatcher(name_matcher=NameMatcher("bad")),)
+    rules = (LabelRule("team", resource_matchers=aim),) if "label" in obstacle else ()
+    arrivals = config_map("moves", namespace) + uses("bad", "app:1" if rules else "app:2")
+    assert not sync({"from/moves.yaml": "", "to/all.yaml": arrivals}, required_labels=rules).ok
+    assert live("configmap", "moves")
+    assert live("configmap", "below")
+
+
+def test_run_keeps_its_digests_when_the_settings_change(
+    start, git_repo, registry, uses, namespace, live, write_files
+):
+    first = registry.push_image("public/app:1")
+    app = namespace_object(namespace) + uses("app", "public/app:1")
+    git_repo.commit({"clusters/prod/app.yaml": app})
+    text = settings(git_repo.url) + f"images: {json.dumps({'certificateAuthority': registry.ca})}\n"
+    config = write_files({"config.yaml": text}) / "config.yaml"
+    process = start("--config", config, "-n", namespace, "--resolve-images")
+    eventually(lambda: live("configmap", "app"))
+    registry.down = True
+    config.write_text(text + "policy: {requiredLabels: [team]}\n")
+    process.logs("settings changed")
+    git_repo.commit({"clusters/prod/app.yaml": app + uses("later", "public/app:1")})
+    eventually(lambda: live("configmap", "later"))
+    assert digest_in(live("configmap", "later")) == first
