@@ -4,10 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitops.cli.options import ANY_PATH
+
 if TYPE_CHECKING:
     from gitops.config.settings import ReconcilerConfig
 
-config_option = click.option("--config", metavar="FILE", help="The settings, as `gitops run` takes them.")
+config_option = click.option(
+    "--config", type=ANY_PATH, metavar="FILE", help="The settings, as `gitops run` takes them."
+)
 
 
 def config_of(options: dict[str, Any]) -> "ReconcilerConfig":

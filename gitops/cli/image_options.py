@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.config_option import config_option
-from gitops.cli.options import DEFAULT_NAMESPACE, Command
+from gitops.cli.options import ANY_PATH, DEFAULT_NAMESPACE, Command
 from gitops.manifest.errors import GitopsError, Location
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ rules_option = click.option(
     "--image-rules",
     "--lock",
     multiple=True,
+    type=ANY_PATH,
     metavar="FILE",
     help="A kbld Config, or a lock in kbld's or imgpkg's format. Repeatable.",
 )

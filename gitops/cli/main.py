@@ -8,14 +8,31 @@ import click
 
 from gitops import __version__
 from gitops.cli import commands
+from gitops.cli.groups import HintingGroup, examples
 from gitops.manifest.errors import GitopsError
 
 EXIT_DIFFERENT = 1
 EXIT_ERROR = 2
 EXIT_INTERRUPTED = 130
 
+_SECTIONS = {
+    "Preview a repository": ("build", "diff", "explain", "check", "images", "kustomize"),
+    "Apply it": ("sync", "run", "install", "webhook"),
+    "See and steer an instance": ("status", "reconcile", "suspend", "resume", "prune"),
+}
+# What users of flux and kubectl type first.
+_KNOWN_ELSEWHERE = {
+    "apply": "sync",
+    "bootstrap": "install",
+    "get": "status",
+    "help": "--help",
+    "trace": "explain",
+    "tree": "build all",
+    "version": "--version",
+}
 
-class LazyGroup(click.Group):
+
+class LazyGroup(HintingGroup):
     """Only the command that runs is imported."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -28,11 +45,37 @@ class LazyGroup(click.Group):
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
         return command
 
+    def hint(self, ctx: click.Context, word: str) -> str | None:
+        if word in _KNOWN_ELSEWHERE:
+            return f"try `gitops {_KNOWN_ELSEWHERE[word]}`"
+        return super().hint(ctx, word)
 
-@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        found = {name: self.get_command(ctx, name) for name in self.list_commands(ctx)}
+        width = max(map(len, found))
+        rows = {name: (name.ljust(width), it.get_short_help_str(80)) for name, it in found.items() if it}
+        sections = {title: [rows.pop(name) for name in names] for title, names in _SECTIONS.items()}
+        for title, section in {**sections, "More": list(rows.values())}.items():
+            with formatter.section(title):
+                formatter.write_dl(section)
+
+
+@click.group(
+    cls=LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog=examples(
+        "gitops build all clusters/prod",
+        "gitops diff all clusters/prod --base main",
+        "gitops sync --sandbox clusters/prod",
+    ),
+)
 @click.version_option(__version__, prog_name="gitops")
 def gitops() -> None:
-    """Preview a Flux or kustomize repository, and keep a cluster in step with it."""
+    """Preview a Flux or kustomize repository, and keep a cluster in step with it.
+
+    A unit is a cluster's root path, or a Flux Kustomization below it. An instance is a named reconciler with
+    its own state. The exit status is 0 for success, 1 for differences or violations, and 2 for an error.
+    """
 
 
 def report(error: GitopsError) -> None:

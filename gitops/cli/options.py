@@ -14,11 +14,19 @@ Command = TypeVar("Command", bound=Callable[..., object])
 DEFAULT_INSTANCE = "default"
 DEFAULT_NAMESPACE = "gitops-system"
 
-report_option = click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+# A shell completes it. Whoever reads the path reports what is wrong with it.
+ANY_PATH = click.Path(readable=False)
+
+
+def output_option(*formats: str) -> Callable[[Command], Command]:
+    """`-o`, whose default is the first of `formats`."""
+    help_text = f"The format. Default: {formats[0]}."
+    return click.option("-o", "--output", type=click.Choice(formats), default=formats[0], help=help_text)
+
+
+report_option = output_option("text", "json")
 instance_option = click.option(
-    "--instance", metavar="NAME", help=f"Whose state is used. Default: {DEFAULT_INSTANCE}."
+    "--instance", metavar="NAME", help=f"The instance, which has its own state. Default: {DEFAULT_INSTANCE}."
 )
 
 
@@ -28,7 +36,10 @@ def server_options(command: Command) -> Command:
         "--context", metavar="NAME", help="The kubeconfig's context. Default: its current one."
     )(command)
     return click.option(
-        "--kubeconfig", metavar="FILE", help="Default: $KUBECONFIG, ~/.kube/config, or the pod's."
+        "--kubeconfig",
+        type=ANY_PATH,
+        metavar="FILE",
+        help="The cluster. Default: $KUBECONFIG, ~/.kube/config, or the pod's.",
     )(command)
 
 

@@ -11,7 +11,7 @@ from gitops.cli.main import EXIT_ERROR, report
 from gitops.manifest.errors import GitopsError
 
 timeout_option = click.option(
-    "--timeout", default="5m", metavar="DURATION", show_default=True, help="For the whole command."
+    "--timeout", default="5m", metavar="DURATION", help="For the whole command. Default: 5m."
 )
 
 

@@ -20,7 +20,12 @@ entry_option = click.option(
 _OPTIONS = (
     click.argument("name"),
     click.option(
-        "-n", "--namespace", default="flux-system", envvar="FLUX_SYSTEM_NAMESPACE", show_default=True
+        "-n",
+        "--namespace",
+        default="flux-system",
+        envvar="FLUX_SYSTEM_NAMESPACE",
+        metavar="NAME",
+        help="Its namespace. Default: $FLUX_SYSTEM_NAMESPACE, or flux-system.",
     ),
     click.option("--path", type=FOLDER, metavar="DIR", help="The folder to build. Default: its spec.path."),
     click.option(

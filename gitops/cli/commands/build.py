@@ -5,31 +5,34 @@ from typing import Any
 
 import click
 
+from gitops.cli.groups import UnitGroup, examples
 from gitops.cli.helm_options import helm_options, with_releases
 from gitops.cli.live_inputs import has_a_cluster, live_inputs, names_a_cluster
-from gitops.cli.options import server_options
+from gitops.cli.options import ANY_PATH, output_option, server_options
 from gitops.cli.repository_options import preview_inputs, preview_options
 from gitops.cli.time_limit import time_limit, timeout_option
 from gitops.cli.unit_options import open_unit, unit_options
 
-output_option = click.option(
-    "-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", show_default=True
-)
 decrypt_option = click.option(
     "--decrypt", is_flag=True, help="Show secret values, decrypted with your sops keys."
 )
 
 
-@click.group("build")
+@click.group("build", cls=UnitGroup)
 def command() -> None:
     """Print the objects that a repository renders."""
     gc.disable()
 
 
-@command.command("all")
-@click.argument("path", default=".")
-@output_option
-@click.option("--output-dir", metavar="DIR", help="Write NAMESPACE/NAME.yaml for each unit.")
+@command.command(
+    "all",
+    epilog=examples(
+        "gitops build all clusters/prod", "gitops build all clusters/prod --helm --output-dir rendered"
+    ),
+)
+@click.argument("path", type=ANY_PATH, default=".")
+@output_option("yaml", "json")
+@click.option("--output-dir", type=ANY_PATH, metavar="DIR", help="Write NAMESPACE/NAME.yaml for each unit.")
 @decrypt_option
 @click.option(
     "--cluster", is_flag=True, help="Read the variable sources that the repository lacks from the cluster."
@@ -61,10 +64,17 @@ def build_all(path: str, output: str, output_dir: str | None, **options: Any) ->
     return built.report_problems(outcomes)
 
 
-@command.command("kustomization")
+@command.command(
+    "kustomization",
+    short_help="Build one Flux Kustomization. `ks` is short for this.",
+    epilog=examples(
+        "gitops build ks apps --dry-run",
+        "gitops build ks apps --path apps/prod --kustomization-file apps.yaml",
+    ),
+)
 @unit_options
 @click.option("--dry-run", is_flag=True, help="Contact no cluster.")
-@output_option
+@output_option("yaml", "json")
 @decrypt_option
 @timeout_option
 @helm_options
@@ -88,8 +98,3 @@ def build_kustomization(output: str, **options: Any) -> int:
         outcomes = with_releases(options, repository, outcomes)
     built.print_objects(outcomes, output)
     return built.report_problems(outcomes)
-
-
-command.add_command(
-    click.Command("ks", callback=build_kustomization.callback, params=build_kustomization.params, hidden=True)
-)

@@ -10,30 +10,37 @@ from gitops.chart.export import export
 from gitops.chart.output import ChartFolder
 from gitops.chart.packing import dependency_advice
 from gitops.chart.source import read_sources
+from gitops.cli.groups import examples
+from gitops.cli.options import ANY_PATH
 
 _ROOT_ONLY = "LoadRestrictionsRootOnly"
 _SELECTION = "VALUE=KIND/NAME"
 
 
-@click.command("chart")
-@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@click.argument("out_dir")
-@click.option("--name", help="The chart's name.  [default: that of OUT_DIR]")
-@click.option("--version", default="0.1.0", show_default=True, help="The chart's version.")
-@click.option("--app-version", help="The version of what the chart installs.")
+@click.command(
+    "chart",
+    short_help="Export manifests or a kustomization as a Helm chart.",
+    epilog=examples(
+        "gitops chart apps/prod charts/shop",
+        "gitops chart apps/prod charts/shop --optional 'ingress.enabled=Ingress/*'",
+    ),
+)
+@click.argument("sources", metavar="SOURCE...", type=ANY_PATH, nargs=-1, required=True)
+@click.argument("out_dir", type=ANY_PATH)
+@click.option("--name", metavar="NAME", help="The chart's name. Default: that of OUT_DIR.")
+@click.option("--version", default="0.1.0", metavar="VERSION", help="The chart's version. Default: 0.1.0.")
+@click.option("--app-version", metavar="VERSION", help="The version of what the chart installs.")
 @click.option(
     "--config-values",
     type=click.Choice(["nested", "string"]),
     default="nested",
-    show_default=True,
-    help="What YAML, JSON and properties files in a ConfigMap become.",
+    help="What YAML, JSON and properties files in a ConfigMap become. Default: nested.",
 )
 @click.option(
     "--crds",
     type=click.Choice(["crds", "templates"]),
     default="crds",
-    show_default=True,
-    help="The folder for CRDs. Helm installs those in crds first, and upgrades those in templates.",
+    help="The folder for CRDs. Helm installs crds first, and upgrades only templates. Default: crds.",
 )
 @click.option("--key", "keys", metavar=_SELECTION, multiple=True, help="Put these objects' values there.")
 @click.option("--optional", metavar=_SELECTION, multiple=True, help="Install these only while VALUE is true.")

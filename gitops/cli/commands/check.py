@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.config_option import config_of
+from gitops.cli.groups import examples
 from gitops.cli.helm_options import helm_options, with_releases
 from gitops.cli.label_options import labels_option
 from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR, report
+from gitops.cli.options import ANY_PATH, output_option
 from gitops.cli.repository_options import preview_inputs, preview_options
 from gitops.manifest.errors import GitopsError
 
@@ -18,14 +20,23 @@ if TYPE_CHECKING:
     from gitops.review.labels import Finding
 
 
-@click.command("check", short_help="List what lacks a required label.")
-@click.argument("paths", metavar="[PATH]...", nargs=-1)
-@labels_option
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json", "github"]), default="text", show_default=True
+@click.command(
+    "check",
+    short_help="List what lacks a required label.",
+    epilog=examples(
+        "gitops check clusters/prod --labels team,owner",
+        "gitops check clusters/prod --config config.yaml -o github",
+    ),
 )
+@click.argument("paths", metavar="[PATH]...", type=ANY_PATH, nargs=-1)
+@labels_option
+@output_option("text", "json", "github")
 @click.option(
-    "-n", "--namespace", metavar="NAME", default="default", help="Of the objects that name no namespace."
+    "-n",
+    "--namespace",
+    metavar="NAME",
+    default="default",
+    help="Of the objects that name none. Default: default.",
 )
 @click.option("--decrypt", is_flag=True, help="Check encrypted values too, with your sops keys.")
 @helm_options

@@ -4,12 +4,14 @@ import sys
 
 import click
 
+from gitops.cli.groups import HintingGroup
+from gitops.cli.options import ANY_PATH
 from gitops.config.loader import ConfigText
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_CONFIG_BYTES
 
 
-@click.group("config")
+@click.group("config", cls=HintingGroup)
 def command() -> None:
     """Write and check the settings."""
 
@@ -23,9 +25,12 @@ def default() -> None:
 
 
 @command.command("validate")
-@click.argument("file")
+@click.argument("file", type=ANY_PATH)
 def validate(file: str) -> None:
-    """Check FILE: the settings, or manifests with a ConfigMap that holds them. - is standard input."""
+    """Check the settings in FILE, or in stdin (-).
+
+    FILE may also hold manifests, with the settings in a ConfigMap.
+    """
     from gitops.install import validation
 
     text = _read_stdin() if file == "-" else ConfigText.from_file(file)

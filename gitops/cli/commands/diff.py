@@ -6,9 +6,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.config_option import config_of
+from gitops.cli.groups import UnitGroup, examples
 from gitops.cli.helm_options import expander_of, helm_options
 from gitops.cli.live_inputs import live_inputs
-from gitops.cli.options import DEFAULT_NAMESPACE, Command, instance_of, instance_option, server_options
+from gitops.cli.options import (
+    ANY_PATH,
+    DEFAULT_NAMESPACE,
+    Command,
+    instance_of,
+    instance_option,
+    output_option,
+    server_options,
+)
 from gitops.cli.repository_options import preview_inputs, preview_options
 from gitops.cli.time_limit import time_limit, timeout_option
 from gitops.cli.unit_options import open_unit, unit_options
@@ -22,13 +31,7 @@ def _diff_options(command: Command) -> Command:
         click.option(
             "--base", metavar="REF", help="Compare with this commit, offline. Default: with the cluster."
         ),
-        click.option(
-            "-o",
-            "--output",
-            type=click.Choice(["text", "markdown", "json"]),
-            default="text",
-            show_default=True,
-        ),
+        output_option("text", "markdown", "json"),
         click.option(
             "--decrypt",
             is_flag=True,
@@ -50,7 +53,7 @@ def _diff_options(command: Command) -> Command:
     return command
 
 
-@click.group("diff")
+@click.group("diff", cls=UnitGroup)
 def command() -> None:
     """Show what would change, field by field.
 
@@ -59,17 +62,26 @@ def command() -> None:
     gc.disable()
 
 
-@command.command("all")
-@click.argument("path", default=".")
+@command.command(
+    "all",
+    epilog=examples(
+        "gitops diff all clusters/prod --base main   # with a commit",
+        "gitops diff all clusters/prod               # with the cluster",
+    ),
+)
+@click.argument("path", type=ANY_PATH, default=".")
 @click.option(
     "-n",
     "--namespace",
     metavar="NAME",
-    help=f"As for `gitops sync`: where the state is. Default: {DEFAULT_NAMESPACE}.",
+    help=f"Where the state is kept. Default: {DEFAULT_NAMESPACE}.",
 )
 @_diff_options
 def diff_all(path: str, **options: Any) -> int:
-    """Compare every unit under the root PATH."""
+    """Compare every unit under the root PATH.
+
+    The exit status is 0 for no difference, 1 for differences and 2 for an error.
+    """
     from gitops.render.checkout import open_checkout
 
     with time_limit(options["timeout"]):
@@ -97,9 +109,15 @@ def diff_all(path: str, **options: Any) -> int:
     return _print(found, options)
 
 
-@command.command("kustomization")
+@command.command(
+    "kustomization",
+    short_help="Compare one Flux Kustomization. `ks` is short for this.",
+    epilog=examples("gitops diff ks apps --base main"),
+)
 @unit_options
-@click.option("--state-namespace", metavar="NAME", help=f"Where the state is. Default: {DEFAULT_NAMESPACE}.")
+@click.option(
+    "--state-namespace", metavar="NAME", help=f"Where the state is kept. Default: {DEFAULT_NAMESPACE}."
+)
 @_diff_options
 def diff_kustomization(recursive: bool, **options: Any) -> int:
     """Compare the Flux Kustomization NAME. It is found as by `gitops build kustomization`."""
@@ -136,8 +154,3 @@ def _print(found: "Comparison", options: dict[str, Any]) -> int:
     return print_comparison(
         found.differences, errors=found.errors, warnings=found.warnings, output=options["output"]
     )
-
-
-command.add_command(
-    click.Command("ks", callback=diff_kustomization.callback, params=diff_kustomization.params, hidden=True)
-)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitops.cli.groups import examples
+from gitops.cli.options import report_option
 from gitops.cli.repository_options import preview_inputs, preview_options
 from gitops.cli.unit_options import entry_option
 from gitops.manifest.errors import GitopsError, did_you_mean
@@ -15,12 +17,19 @@ if TYPE_CHECKING:
     from gitops.render.walk import Outcome
 
 
-@click.command("explain", short_help="Show which file, patch or variable set a field.")
+@click.command(
+    "explain",
+    short_help="Show which file, patch or variable set a field.",
+    epilog=examples(
+        "gitops explain Deployment/web spec.replicas --from clusters/prod",
+        "gitops explain Deployment/web 'spec.template.spec.containers[0].image'",
+    ),
+)
 @click.argument("wanted", metavar="KIND/NAME")
 @click.argument("field", required=False)
 @click.option("-n", "--namespace", metavar="NAME", help="Only the object in this namespace.")
 @entry_option
-@click.option("-o", "--output", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@report_option
 @preview_options
 def command(wanted: str, field: str | None, namespace: str | None, output: str, **options: Any) -> None:
     """Print the file and line of each step that set FIELD, such as spec.replicas, or that changed the object.

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.config_option import config_option
+from gitops.cli.groups import HintingGroup, examples
 from gitops.cli.helm_options import helm_options, with_releases
 from gitops.cli.image_options import rules_option
-from gitops.cli.options import Command, report_option
+from gitops.cli.options import Command, output_option, report_option
 from gitops.cli.repository_options import preview_inputs, repository_options
 
 if TYPE_CHECKING:
@@ -24,7 +25,15 @@ def _input_options(command: Command) -> Command:
     return paths(config_option(rules_option(repository_options(command))))
 
 
-@click.group("images")
+@click.group(
+    "images",
+    cls=HintingGroup,
+    epilog=examples(
+        "gitops images list clusters/prod",
+        "gitops images lock clusters/prod > images.lock.yaml",
+        "gitops build all clusters/prod --lock images.lock.yaml",
+    ),
+)
 def command() -> None:
     """Find images, and pin them to digests.
 
@@ -47,7 +56,7 @@ def list_images(output: str, **options: Any) -> int:
 
 
 @command.command("resolve")
-@click.option("-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", show_default=True)
+@output_option("yaml", "json")
 @_input_options
 def resolve(output: str, **options: Any) -> int:
     """Print the objects with their images pinned."""
@@ -59,10 +68,12 @@ def resolve(output: str, **options: Any) -> int:
 
 
 @command.command("lock")
-@click.option("--format", "form", type=click.Choice(["kbld", "imgpkg"]), default="kbld", show_default=True)
+@click.option(
+    "--format", "form", type=click.Choice(["kbld", "imgpkg"]), default="kbld", help="Default: kbld."
+)
 @_input_options
 def lock(form: str, **options: Any) -> int:
-    """Print a lock, with which the same digests are used again and no registry is asked."""
+    """Print a lock. With it, --lock pins the same digests and asks no registry."""
     from gitops.cli import built, image_output
 
     pinning, outcomes = _render(options, pin=True)

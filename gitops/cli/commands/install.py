@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.options import DEFAULT_INSTANCE, DEFAULT_NAMESPACE, instance_of, instance_options
+from gitops.cli.groups import examples
+from gitops.cli.options import ANY_PATH, DEFAULT_INSTANCE, DEFAULT_NAMESPACE, instance_of, instance_options
 
 if TYPE_CHECKING:
     from gitops.install.installer import Installed
@@ -13,14 +14,23 @@ if TYPE_CHECKING:
     from gitops.sync.instance import Instance
 
 
-@click.command("install", short_help="Set the reconciler up in a cluster.")
+@click.command(
+    "install",
+    short_help="Set the reconciler up in a cluster.",
+    epilog=examples(
+        "gitops install --image registry.example/gitops:0.1.0 \\",
+        "  --url https://git.example/fleet.git --path clusters/prod",
+    ),
+)
 @click.option("--url", metavar="URL", help="The Git repository to follow.")
-@click.option("--branch", metavar="NAME", help="Default: the repository's default branch.")
+@click.option("--branch", metavar="NAME", help="The branch. Default: the repository's default branch.")
 @click.option("--path", metavar="PATH", help="The root path in the repository. Default: its top.")
 @click.option("--interval", metavar="DURATION", help="From one sync to the next. Default: 1m.")
 @click.option("--secret-ref", metavar="NAME", help="The Secret with the repository's credentials.")
 @click.option("--image", metavar="REPO:TAG", help="The image that you built and pushed.")
-@click.option("--config", metavar="FILE", help="Further settings. The other options win over them.")
+@click.option(
+    "--config", type=ANY_PATH, metavar="FILE", help="Further settings. The other options win over them."
+)
 @click.option("--export", is_flag=True, help="Print the manifests, and ask no cluster.")
 @instance_options
 def command(**options: Any) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from gitops.cli.helm_options import helm_program_options, inflater_of
+from gitops.cli.options import ANY_PATH
 from gitops.kustomize import Options, build
 from gitops.kustomize.output_files import file_names
 from gitops.kustomize.remote_url import parse_remote_folder
@@ -20,14 +21,13 @@ from gitops.source.remote import RemoteBases
 _ROOT_ONLY = "LoadRestrictionsRootOnly"
 
 
-@click.command("kustomize")
-@click.argument("target", metavar="[DIR|URL]", default=".")
+@click.command("kustomize", short_help="Print the same bytes as `kustomize build`.")
+@click.argument("target", metavar="[DIR|URL]", type=ANY_PATH, default=".")
 @click.option(
     "--load-restrictor",
     type=click.Choice([_ROOT_ONLY, "LoadRestrictionsNone"]),
     default=_ROOT_ONLY,
-    show_default=True,
-    help="Whether a kustomization may read only the files in and below its folder.",
+    help="Whether a kustomization reads only the files in and below its folder (the default), or any.",
 )
 @click.option(
     "-o", "--output", type=click.Path(), help="Write to this file, or one file an object into this folder."

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitops.cli.groups import examples
 from gitops.cli.main import EXIT_ERROR
 from gitops.cli.options import instance_of, instance_options, report_option
 from gitops.manifest.errors import GitopsError, did_you_mean
@@ -20,7 +21,11 @@ ANSWER_SECONDS = 60.0
 POLL_SECONDS = 0.25
 
 
-@click.command("prune", short_help="Show the deletions that are held, or confirm them.")
+@click.command(
+    "prune",
+    short_help="Show the deletions that are held, or confirm them.",
+    epilog=examples("gitops prune", "gitops prune --confirm Namespace/shop"),
+)
 @click.argument("names", metavar="[OBJECT]...", nargs=-1)
 @click.option("--confirm", is_flag=True, help="Delete them.")
 @click.option("--release", is_flag=True, help="Leave them in the cluster, and stop tracking them.")

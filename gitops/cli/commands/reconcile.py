@@ -10,7 +10,7 @@ from gitops.cli.options import instance_of, instance_options
 
 @click.command("reconcile", short_help="Have a running instance fetch and sync now.")
 @click.option("--wait/--no-wait", default=True, help="Whether to wait for the result. Default: wait.")
-@click.option("--timeout", default="5m", metavar="DURATION", show_default=True, help="How long to wait.")
+@click.option("--timeout", default="5m", metavar="DURATION", help="How long to wait. Default: 5m.")
 @instance_options
 def command(wait: bool, timeout: str, **options: Any) -> int:
     """Ask the instance for a sync, and print its summary. The exit status is 2 if it fails."""

@@ -5,14 +5,19 @@ from typing import Any, NoReturn
 
 import click
 
+from gitops.cli.groups import examples
 from gitops.cli.image_options import resolve_option
 from gitops.cli.long_running import check_configmap, until_stopped
-from gitops.cli.options import instance_of, instance_options
+from gitops.cli.options import ANY_PATH, instance_of, instance_options
 
 
-@click.command("run", short_help="Keep a cluster in step with a Git branch.")
+@click.command(
+    "run",
+    short_help="Keep a cluster in step with a Git branch.",
+    epilog=examples("gitops run --config config.yaml", "gitops run --configmap gitops-system/fleet"),
+)
 @click.option("--configmap", metavar="NAMESPACE/NAME", help="Take the settings from its key config.yaml.")
-@click.option("--config", metavar="FILE", help="Take the settings from a file.")
+@click.option("--config", type=ANY_PATH, metavar="FILE", help="Take the settings from a file.")
 @resolve_option
 @instance_options
 def command(**options: Any) -> int:

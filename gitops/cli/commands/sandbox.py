@@ -7,8 +7,10 @@ from pathlib import Path
 
 import click
 
+from gitops.cli.groups import examples
 
-@click.command()
+
+@click.command("sandbox", epilog=examples("gitops sandbox --kubeconfig /tmp/sandbox.yaml"))
 @click.option(
     "--kubeconfig",
     required=True,

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 JSON_VERSION = 1
 
 
-@click.command("status", short_help="Show each unit's revision, health, drift, held deletions and error.")
+@click.command("status", short_help="Show each unit's revision, health, drift and errors.")
 @report_option
 @instance_options
 def command(output: str, **options: Any) -> int:

@@ -4,11 +4,16 @@ from typing import Any
 
 import click
 
+from gitops.cli.groups import examples
 from gitops.cli.options import instance_options
 from gitops.cli.suspension import change_suspension, units_argument
 
 
-@click.command("suspend", short_help="Stop applying some units, or all.")
+@click.command(
+    "suspend",
+    short_help="Stop applying some units, or all.",
+    epilog=examples("gitops suspend apps", "gitops suspend --instance fleet"),
+)
 @units_argument
 @instance_options
 def command(names: tuple[str, ...], **options: Any) -> None:

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.config_option import config_of
+from gitops.cli.groups import examples
 from gitops.cli.image_options import image_options, image_settings
 from gitops.cli.main import EXIT_ERROR
-from gitops.cli.options import instance_of, instance_options, report_option, same_instance
+from gitops.cli.options import ANY_PATH, instance_of, instance_options, report_option, same_instance
 from gitops.cli.repository_options import local_trees, source_options
 
 if TYPE_CHECKING:
@@ -26,8 +27,16 @@ if TYPE_CHECKING:
 ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
-@click.command("sync", short_help="Apply a repository to a cluster, once.")
-@click.argument("folder", metavar="[PATH]", required=False)
+@click.command(
+    "sync",
+    short_help="Apply a repository to a cluster, once.",
+    epilog=examples(
+        "gitops sync --sandbox clusters/prod",
+        "gitops sync --dry-run clusters/prod",
+        "gitops sync --url https://git.example/fleet.git --path clusters/prod",
+    ),
+)
+@click.argument("folder", metavar="[PATH]", type=ANY_PATH, required=False)
 @click.option("--url", metavar="URL", help="Sync from this Git repository, not from a folder.")
 @click.option("--branch", metavar="NAME", help="With --url. Default: the repository's default branch.")
 @click.option("--path", metavar="PATH", help="With --url: the root path in the repository. Default: its top.")

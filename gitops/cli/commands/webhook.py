@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitops.cli.groups import examples
 from gitops.cli.label_options import labels_option
 from gitops.cli.long_running import check_configmap, until_stopped
-from gitops.cli.options import DEFAULT_INSTANCE, DEFAULT_NAMESPACE, server_options
+from gitops.cli.options import ANY_PATH, DEFAULT_INSTANCE, DEFAULT_NAMESPACE, server_options
 
 if TYPE_CHECKING:
     from gitops.config.loader import ConfigText
@@ -18,16 +19,28 @@ DEFAULT_CONFIGMAP = f"{DEFAULT_NAMESPACE}/{DEFAULT_INSTANCE}"
 READ_SECONDS = 10.0
 
 
-@click.command("webhook", short_help="Refuse what lacks a required label, at admission.")
-@click.option("--tls-cert", required=True, metavar="FILE", help="The certificate chain, in PEM.")
-@click.option("--tls-key", required=True, metavar="FILE", help="Its key. Both may be renewed at any time.")
+@click.command(
+    "webhook",
+    short_help="Refuse what lacks a required label, at admission.",
+    epilog=examples("gitops webhook --tls-cert tls.crt --tls-key tls.key --labels team"),
+)
+@click.option(
+    "--tls-cert", required=True, type=ANY_PATH, metavar="FILE", help="The certificate chain, in PEM."
+)
+@click.option(
+    "--tls-key",
+    required=True,
+    type=ANY_PATH,
+    metavar="FILE",
+    help="Its key. Both may be renewed at any time.",
+)
 @labels_option
 @click.option(
     "--configmap", metavar="NAMESPACE/NAME", help=f"Follow its config.yaml. Default: {DEFAULT_CONFIGMAP}."
 )
-@click.option("--config", metavar="FILE", help="Follow the settings in a file.")
-@click.option("--port", type=click.IntRange(0, 65535), default=443, show_default=True, metavar="PORT")
-@click.option("--address", metavar="ADDRESS", help="Default: every interface.")
+@click.option("--config", type=ANY_PATH, metavar="FILE", help="Follow the settings in a file.")
+@click.option("--port", type=click.IntRange(0, 65535), default=443, metavar="PORT", help="Default: 443.")
+@click.option("--address", metavar="ADDRESS", help="Where to listen. Default: every interface.")
 @server_options
 def command(**options: Any) -> int:
     """Serve AdmissionReview v1 over HTTPS at /validate, until SIGTERM or Ctrl-C.
