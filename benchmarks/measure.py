@@ -26,7 +26,7 @@ started = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
 seconds = time.perf_counter() - started
 with open(sys.argv[1], "w") as cost:
-    print(seconds, usage.ru_maxrss, file=cost)
+    print(seconds, usage.ru_maxrss, usage.ru_utime + usage.ru_stime, file=cost)
 sys.exit(status != 0)
 """
 
@@ -38,6 +38,7 @@ class Run(NamedTuple):
     peak_bytes: int
     result: str
     documents: int
+    cpu_seconds: float = 0.0
 
 
 def run(command: Command) -> Run:
@@ -53,10 +54,11 @@ def run(command: Command) -> Run:
         if finished.returncode:
             complaint = finished.stderr.decode(errors="replace").strip()[-2000:]
             raise GitopsError(f"{shlex.join(map(str, command))} failed", hint=complaint)
-        seconds, peak = cost.read_text().split()
+        seconds, peak, cpu = cost.read_text().split()
         printed = output.read_bytes()
     digest = hashlib.sha256(printed).hexdigest()
-    return Run(float(seconds), int(peak) * MAXRSS_UNIT, digest, documents=printed.count(b"\n---\n") + 1)
+    documents = printed.count(b"\n---\n") + 1
+    return Run(float(seconds), int(peak) * MAXRSS_UNIT, digest, documents, float(cpu))
 
 
 def medians(*sides: Callable[[], Run], max_runs: int = MAX_RUNS) -> list[Run]:
