@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from gitops.diff.alignment import Alignment
 from gitops.diff.veil import Hidden, is_unknowable, shown, without_former_names
 from gitops.manifest import schema
 from gitops.manifest.errors import GitopsError
@@ -132,7 +132,7 @@ class _Comparison:
 
 def aligned(before: list[Any], after: list[Any]) -> Iterator[tuple[int | None, int | None]]:
     """Pairs of positions that correspond, in order. None stands opposite an item that came or went."""
-    matcher = SequenceMatcher(None, [_frozen(item) for item in before], [_frozen(item) for item in after])
+    matcher = Alignment([_frozen(item) for item in before], [_frozen(item) for item in after])
     for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         yield from zip_longest(range(old_start, old_end), range(new_start, new_end))
 

@@ -4,11 +4,11 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from difflib import unified_diff
 from html import escape
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from gitops.diff.alignment import Alignment
 from gitops.diff.fields import ABSENT, FieldChange
 from gitops.diff.objects import Difference, Verdict
 from gitops.manifest.yaml import write_documents
@@ -17,6 +17,7 @@ from gitops.manifest.yaml import write_documents
 MAX_MARKDOWN_LENGTH = 60_000
 MAX_MARKDOWN_LINES_AN_OBJECT = 150
 
+_CONTEXT_LINES = 2
 _SIGNS = {Verdict.CREATED: "+", Verdict.CHANGED: "~", Verdict.DELETED: "-", Verdict.NOT_COMPARED: "?"}
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -110,12 +111,21 @@ def _details(difference: Difference) -> Iterator[Line]:
 def _values(change: FieldChange) -> Iterator[Line]:
     _, before, after = change
     if isinstance(before, str) and isinstance(after, str) and "\n" in before and "\n" in after:
-        for line in list(unified_diff(before.split("\n"), after.split("\n"), n=2, lineterm=""))[3:]:
-            yield Line(" ", "...") if line.startswith("@@") else Line(line[0], line[1:])
+        yield from _changed_lines(before.split("\n"), after.split("\n"))
         return
     for sign, value in (("-", before), ("+", after)):
         if value is not ABSENT:
             yield from (Line(sign, text) for text in _yaml_lines(value))
+
+
+def _changed_lines(before: list[str], after: list[str]) -> Iterator[Line]:
+    for count, hunk in enumerate(Alignment(before, after).get_grouped_opcodes(_CONTEXT_LINES)):
+        if count:
+            yield Line(" ", "...")
+        for tag, old_start, old_end, new_start, new_end in hunk:
+            yield from (Line(" " if tag == "equal" else "-", text) for text in before[old_start:old_end])
+            if tag != "equal":
+                yield from (Line("+", text) for text in after[new_start:new_end])
 
 
 def _yaml_lines(value: Any) -> list[str]:
