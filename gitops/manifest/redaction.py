@@ -28,16 +28,19 @@ class Redactor:
 
     def __init__(self, values: Iterable[str]) -> None:
         self._words: set[str] = set()
-        self._by_start: dict[str, list[str]] = {}
+        self._forms: set[str] = set()
+        # Many secrets begin alike, as URLs and tokens do, but those have few lengths.
+        self._lengths_by_start: dict[str, set[int]] = {}
         for form in {form for value in values if value.strip() for form in _forms(value)}:
             if _is_short_word(form):
                 self._words.add(form)
             else:
-                self._by_start.setdefault(form[:DISTINCTIVE_LENGTH], []).append(form)
-        self._start_lengths = set(map(len, self._by_start))
+                self._forms.add(form)
+                self._lengths_by_start.setdefault(form[:DISTINCTIVE_LENGTH], set()).add(len(form))
+        self._start_lengths = set(map(len, self._lengths_by_start))
 
     def __bool__(self) -> bool:
-        return bool(self._words or self._by_start)
+        return bool(self._words or self._forms)
 
     def finds(self, text: str) -> bool:
         return any(self._spans(text))
@@ -71,9 +74,9 @@ class Redactor:
             yield from (word.span() for word in _WORD.finditer(text) if word[0] in self._words)
         for length in self._start_lengths:
             for start in range(len(text) - length + 1):
-                for form in self._by_start.get(text[start : start + length], ()):
-                    if text.startswith(form, start):
-                        yield start, start + len(form)
+                for whole in self._lengths_by_start.get(text[start : start + length], ()):
+                    if start + whole <= len(text) and text[start : start + whole] in self._forms:
+                        yield start, start + whole
 
 
 def words_around(values: Iterable[str], text: str, *, besides: str = "") -> set[str]:

@@ -13,6 +13,7 @@ from gitops.manifest.redaction import Redactor, words_around
         (["a@b"], "xa@bx", "x***x"),
         (["first line of a long key\nsecond\n"], "  first line of a long key\n", "  ***\n"),
         (["", " "], "a b", "a b"),
+        (["https://a", "https://b", "https://abc"], "https://c https://abc https://a", "https://c *** ***"),
     ],
 )
 def test_cleaning(secrets, text, cleaned):

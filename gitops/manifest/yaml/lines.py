@@ -1,6 +1,9 @@
 """The lines on which a document's keys and items stand."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from contextlib import suppress
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import yaml
@@ -18,6 +21,26 @@ class Outline(NamedTuple):
     in_brackets: bool = False
     name: str = ""  # The value, if the key is `name`.
     text_line: int = 0  # Where its text begins, if that is a `|` block, whose lines are the file's.
+
+
+class FileOutline:
+    """`pieces` are the texts between separators, with their first lines. Each is parsed on demand."""
+
+    def __init__(self, pieces: Iterable[tuple[str, int]]) -> None:
+        self._pieces = list(pieces)
+        self._parsed: dict[int, list[Outline]] = {}
+
+    def first_from(self, line: int) -> list[Outline]:
+        """The first document that begins on `line` or later, if there is one."""
+        holder = max(bisect_right(self._pieces, line, key=itemgetter(1)) - 1, 0)
+        for piece in range(holder, len(self._pieces)):
+            if piece not in self._parsed:
+                self._parsed[piece] = outline_documents(*self._pieces[piece])
+            documents = self._parsed[piece]
+            index = bisect_left(documents, line, key=attrgetter("line"))
+            if index < len(documents):
+                return [documents[index]]
+        return []
 
 
 def outline_documents(text: str, first_line: int) -> list[Outline]:

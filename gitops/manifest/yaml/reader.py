@@ -2,10 +2,8 @@
 
 import json
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
@@ -13,7 +11,7 @@ from gitops.manifest.yaml.quick import read_quickly
 from gitops.manifest.yaml.spelling import Spelt
 
 if TYPE_CHECKING:
-    from gitops.manifest.yaml.lines import Outline
+    from gitops.manifest.yaml.lines import FileOutline, Outline
 
 _SEPARATOR = re.compile(r"\n\ufeff?---[ \t]*(?:#.*)?(?![^\n])")
 
@@ -71,7 +69,7 @@ def find_line(
 ) -> int:
     """The line of the deepest existing part of `path`, in the first document from `document_line` on.
 
-    For errors and explanations: the first question about a file parses it again. It never fails.
+    For errors and explanations: the first question about a document parses it again. It never fails.
     If `path` is one in `rendered`, which was made from that document, items are told by their names.
     A number after the key of a `|` block is a line of its text, from 0.
     """
@@ -95,9 +93,7 @@ def _way(
     """The document, and the parts of `path` that it has."""
     from gitops.manifest.yaml.lines import written_index
 
-    documents = _outlines(data)
-    index = bisect_left(documents, document_line, key=attrgetter("line"))
-    way = documents[index : index + 1]
+    way = _outlines(data).first_from(document_line)
     for step in path if way else ():
         if isinstance(rendered, list) and isinstance(step, int) and step < len(rendered):
             part, rendered = str(written_index(way[-1], rendered, step)), rendered[step]
@@ -110,13 +106,13 @@ def _way(
 
 
 @lru_cache(maxsize=4)
-def _outlines(data: bytes | str) -> list["Outline"]:
-    from gitops.manifest.yaml.lines import outline_documents
+def _outlines(data: bytes | str) -> "FileOutline":
+    from gitops.manifest.yaml.lines import FileOutline
 
     try:
-        return [outline for piece in _split(_decode(data, "")) for outline in outline_documents(*piece)]
+        return FileOutline(_split(_decode(data, "")))
     except GitopsError:
-        return []
+        return FileOutline(())
 
 
 def _decode(data: bytes | str, file: str) -> str:
