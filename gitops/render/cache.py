@@ -9,13 +9,12 @@ from gitops.render.pipeline import Rendered
 from gitops.render.recording import Reads
 from gitops.render.sources import Source
 from gitops.render.unit import Unit, UnitId
-from gitops.render.variables import Lookup, entries_of, secret_keys
+from gitops.render.variables import Lookup, Offer, offered_by
 
 if TYPE_CHECKING:
     from gitops.sops.program import Sops
 
-# A variable source's values and which of them are secret. None when it does not exist.
-Entries = tuple[dict[str, str], set[str]] | None
+Entries = Offer | None  # None when the variable source does not exist
 
 
 class Setting(NamedTuple):
@@ -60,4 +59,4 @@ class RenderCache:
 
 
 def entries(known: Known | None) -> Entries:
-    return None if known is None else (entries_of(known), secret_keys(known))
+    return None if known is None else offered_by(known)

@@ -1,6 +1,8 @@
 """A unit's variables, gathered from `postBuild`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
 
 from gitops.manifest.objects import Manifest, ObjectId, mapping_at
 from gitops.manifest.redaction import MASK, Redactor
@@ -14,6 +16,13 @@ from gitops.substitute import Variables
 Lookup = Callable[[ObjectId], Known | None]
 
 
+class Offer(NamedTuple):
+    """A variable source's values, and which of them are secret."""
+
+    values: Mapping[str, str]
+    secret: frozenset[str]
+
+
 def gather(unit: Unit, lookup: Lookup, inputs: Inputs) -> tuple[Variables | None, list[ObjectId]]:
     """The variables, or None when nothing is to be substituted; and the sources that are out of reach."""
     post_build = unit.spec.post_build
@@ -24,9 +33,9 @@ def gather(unit: Unit, lookup: Lookup, inputs: Inputs) -> tuple[Variables | None
     absent: list[ObjectId] = []
     for index, source_id in enumerate(unit.variable_sources):
         if known := lookup(source_id):
-            entries = entries_of(known)
-            values |= entries
-            secret = secret - entries.keys() | secret_keys(known)
+            entries = offered_by(known)
+            values |= entries.values
+            secret = secret.difference(entries.values) | entries.secret
         elif inputs.cluster is None:
             absent.append(source_id)
         elif not post_build.substitute_from[index].optional and not inputs.variables:
@@ -45,6 +54,12 @@ def gather(unit: Unit, lookup: Lookup, inputs: Inputs) -> tuple[Variables | None
         values |= dict.fromkeys(secret, inputs.stand_in)
     stand_ins = frozenset(name for name, value in values.items() if inputs.stand_in in value)
     return Variables(values, stand_ins, frozenset(secret), partial=bool(absent), strict=inputs.strict), absent
+
+
+@lru_cache(maxsize=16)
+def offered_by(known: Known) -> Offer:
+    """Remembered, since nearly every unit reads the same few sources."""
+    return Offer(entries_of(known), frozenset(secret_keys(known)))
 
 
 def entries_of(known: Known) -> dict[str, str]:

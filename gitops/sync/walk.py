@@ -21,7 +21,7 @@ from gitops.render.pipeline import Rendered
 from gitops.render.repository import Repository
 from gitops.render.sources import ForeignSourceError
 from gitops.render.unit import Unit, UnitId
-from gitops.render.variables import entries_of, secret_keys
+from gitops.render.variables import offered_by
 from gitops.render.walk import prefetch_images
 from gitops.sync.admit import Gate
 from gitops.sync.applying.apply import Applier
@@ -259,6 +259,4 @@ def _span(stage: str, unit: Unit) -> AbstractContextManager[object]:
 
 def _source_secrets(unit: Unit, repository: Repository) -> set[str]:
     sources = filter(None, map(repository.look_up, unit.variable_sources))
-    return {
-        entries[key] for known in sources for entries in [entries_of(known)] for key in secret_keys(known)
-    }
+    return {offer.values[key] for offer in map(offered_by, sources) for key in offer.secret}

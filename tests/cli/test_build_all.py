@@ -105,6 +105,15 @@ def test_missing_dependencies_cycles_and_overlaps_are_named(build):
     assert "reader: is also owned by" in result.stderr
 
 
+def test_every_missing_dependency_is_reported_and_the_first_few_get_a_hint(build):
+    needs = ["app0x"] * 3 + [f"app{number}y" for number in range(20)]
+    files = {f"app{number}/x.yaml": config_map(f"c{number}", "n") for number in range(len(needs))}
+    units = "".join(unit(f"app{number}", needs=[need]) for number, need in enumerate(needs))
+    result = build(files | {"root/units.yaml": units}, status=2)
+    assert result.stderr.count("which no rendered unit declares") == 23
+    assert result.stderr.count("did you mean") == 12
+
+
 def test_variables_come_from_a_unit_that_is_declared_later(build):
     post_build = variables_from(("ConfigMap", "first"), ("ConfigMap", "second"), INLINE="inline")
     result = build(
