@@ -1,6 +1,7 @@
 """The working tree against a commit. Only units whose inputs differ are rendered twice."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import chain
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 from gitops.diff.objects import Pair, differences, not_compared
 from gitops.diff.veil import Veil
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.objects import Manifest
+from gitops.manifest.objects import Manifest, ObjectId
 from gitops.manifest.redaction import Redactor
 from gitops.manifest.tree import Tree
 from gitops.render.checkout import Checkout, git_top
@@ -24,6 +25,7 @@ from gitops.render.variables import plain_secrets
 from gitops.render.walk import Outcome, render_all, render_tree
 from gitops.review.comparison import Comparison, uncertain_names
 from gitops.source.commit import open_commit
+from gitops.source.folder import FolderTree
 from gitops.source.subtree import SubTree
 
 if TYPE_CHECKING:
@@ -75,10 +77,11 @@ def compare_unit(
 def _compare(
     checkout: Checkout, base: str, inputs: Inputs, render: Render, expander: "Expander | None"
 ) -> Comparison:
-    committed = _committed(checkout, base)
+    committed, sources = _committed(checkout, base, inputs.sources)
     # Real values are compared, and hidden when they are shown.
     inputs = replace(inputs, reveal=True, tag_masks=True)
-    (_, new), (_, old) = sides = render(checkout.tree, inputs), render(committed, inputs)
+    sides = render(checkout.tree, inputs), render(committed, replace(inputs, sources=sources))
+    (_, new), (_, old) = sides
     if expander:
         later, earlier = (expander.releases(one, outcomes) if one else [] for one, outcomes in sides)
         before, after = expander.render_changed(earlier, later)
@@ -96,13 +99,26 @@ def _compare(
     return Comparison(sorted([*found, *unknown], key=lambda one: one.unit), *_messages(old, new))
 
 
-def _committed(checkout: Checkout, base: str) -> Tree:
+def _committed(
+    checkout: Checkout, base: str, sources: Mapping[ObjectId, Tree]
+) -> tuple[Tree, dict[ObjectId, Tree]]:
+    """The checkout at `base`, and with it those local sources that are folders of the same commit."""
     root = Path(checkout.tree.root)
     top = git_top(root)
     if top is None:
         raise GitopsError(f"--base needs a Git checkout, and {checkout.tree.label(checkout.path)} is in none")
     commit = open_commit(top, base)
-    return commit if top == root else SubTree(commit, root.relative_to(top).as_posix())
+
+    def at_base(folder: Path) -> Tree:
+        return commit if folder == top else SubTree(commit, folder.relative_to(top).as_posix())
+
+    earlier = dict(sources)
+    for source, tree in sources.items():
+        if isinstance(tree, FolderTree) and git_top(folder := Path(tree.root)) == top:
+            # A folder that Git does not track, such as an unpacked artifact, is the same on both sides.
+            entry = commit.find(folder.relative_to(top).as_posix())
+            earlier[source] = at_base(folder) if entry and entry.is_folder else tree
+    return at_base(root), earlier
 
 
 def _pairs(old: list[Outcome], new: list[Outcome]) -> Iterator[tuple[Pair, Unit]]:
@@ -139,12 +155,16 @@ def _messages(old: list[Outcome], new: list[Outcome]) -> tuple[list[str], list[s
     """Errors and warnings. Another repository is not what the change touches, so its units only warn."""
     errors: list[str] = []
     warnings: list[str] = []
+    earlier = {outcome.unit.id: outcome for outcome in old}
     for outcome in new:
         warnings += [f"{outcome.unit.id}: {warning}" for warning in outcome.warnings]
         for error in outcome.errors:
-            (warnings if isinstance(error, ForeignSourceError) else errors).append(
-                f"{outcome.unit.id}: {error}"
-            )
+            if _is_inherited(error, outcome, earlier.get(outcome.unit.id)):
+                warnings.append(f"{outcome.unit.id}: as at the base: {error}")
+            else:
+                (warnings if isinstance(error, ForeignSourceError) else errors).append(
+                    f"{outcome.unit.id}: {error}"
+                )
     built = {outcome.unit.id for outcome in new if outcome.rendered}
     warnings += [
         f"{one.unit.id}: {one.errors[0]}" for one in old if one.rendered is None and one.unit.id in built
@@ -154,3 +174,21 @@ def _messages(old: list[Outcome], new: list[Outcome]) -> tuple[list[str], list[s
     # A message can name objects of several units.
     clean = Redactor(value for outcome in (*old, *new) for value in _secrets_of(outcome)).clean
     return list(map(clean, errors)), list(map(clean, warnings))
+
+
+def _is_inherited(error: GitopsError, later: Outcome, earlier: Outcome | None) -> bool:
+    """Whether the unit builds, and the base has the same fault, such as an object with two owners.
+
+    That must not fail every change until it is mended, unless the change touches the object at fault.
+    """
+    if earlier is None or earlier.rendered is None or later.rendered is None:
+        return False
+    before, after = (
+        [one.body for one in side.objects if str(one.id) == error.subject] for side in (earlier, later)
+    )
+    return before == after and _fault(error) in map(_fault, earlier.errors)
+
+
+def _fault(error: GitopsError) -> tuple[str | None, str]:
+    """Without the other place that its cause may name, which can move."""
+    return error.subject, re.sub(r" \(.*\)", "", error.cause)

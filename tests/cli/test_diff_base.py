@@ -137,3 +137,16 @@ def test_a_value_that_becomes_encrypted_is_not_compared(diff, tool):
     encrypted = AgeKey(tool).encrypt(plain, fields=SECRET_FIELDS)
     result = diff({"root/x.yaml": plain}, {"root/x.yaml": encrypted}, "-o", "json", status=0)
     assert verdicts(result) == {"ConfigMap/x": "not compared"}
+
+
+TWO_OWNERS = FILES | {"other/x.yaml": config_map("x", "n", a="other")}
+
+
+def test_a_conflict_that_the_base_has_does_not_fail_another_change(diff):
+    result = diff(TWO_OWNERS, {"other/y.yaml": config_map("y", "n", b="1")})
+    assert "warning: flux-system/other: as at the base: " in result.stderr
+
+
+@pytest.mark.parametrize("committed", [FILES, TWO_OWNERS])
+def test_a_conflict_that_the_change_makes_or_touches_is_an_error(diff, committed):
+    assert "is also owned" in diff(committed, {"other/x.yaml": config_map("x", "n", a="3")}, status=2).stderr
