@@ -2,6 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial, reduce
+from itertools import pairwise
+from operator import getitem
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +16,7 @@ from gitops.manifest.yaml import read_documents, settle
 from gitops.render.field_lookup import ABSENT, look_up
 from gitops.render.pipeline import SUBSTITUTION
 from gitops.render.repository import Repository
-from gitops.render.unit import Unit, field_location
+from gitops.render.unit import Unit, UnitId, field_location
 from gitops.render.variables import entries_of, plain_secrets
 from gitops.render.walk import Outcome
 from gitops.sops.ciphertext import CIPHERTEXT_MARK
@@ -41,8 +45,11 @@ class _Change(NamedTuple):
     after: Any
 
 
-def explain(repository: Repository, outcome: Outcome, target: Manifest, field: str | None) -> list[Step]:
+def explain(
+    repository: Repository, outcomes: Sequence[Outcome], outcome: Outcome, target: Manifest, field: str | None
+) -> list[Step]:
     """The steps that changed `field`. With no field: the one that declared the object, and every change."""
+    outcome = _traced(repository, outcome, {one.unit.id: one for one in outcomes})
     snapshots = _snapshots(repository, outcome, target)
     secrets = Redactor(plain_secrets(outcome.objects))
     steps = []
@@ -55,6 +62,30 @@ def explain(repository: Repository, outcome: Outcome, target: Manifest, field: s
         places = places or [(_field_in(snapshot.location, snapshot.body, path), snapshot.description)]
         steps += [Step(location, description, path, value) for location, description in places]
     return steps
+
+
+def _traced(repository: Repository, outcome: Outcome, outcomes: dict[UnitId, Outcome]) -> Outcome:
+    """With a unit that locates, in its ancestors' patches, the fields that its own file does not set."""
+    unit = outcome.unit
+    parent = outcomes.get(unit.parent) if unit.parent else None
+    if parent is None or unit.manifest is None or unit.manifest not in parent.objects:
+        return outcome
+    history = cache(partial(_snapshots, repository, _traced(repository, parent, outcomes), unit.manifest))
+
+    def inherited(path: FieldPath) -> Location | None:
+        for earlier, later in reversed(list(pairwise(history()))):
+            if later.description != SUBSTITUTION and _at(earlier.body, path) != _at(later.body, path):
+                return _field_in(later.location, later.body, path)
+        return None
+
+    return outcome._replace(unit=replace(unit, inherited=inherited))
+
+
+def _at(node: Any, path: FieldPath) -> Any:
+    try:
+        return reduce(getitem, path, node)
+    except (LookupError, TypeError):
+        return ABSENT
 
 
 def _snapshots(repository: Repository, outcome: Outcome, target: Manifest) -> list[_Snapshot]:

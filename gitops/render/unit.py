@@ -1,12 +1,12 @@
 """A unit is one Flux Kustomization: a path that is rendered, applied and pruned together."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
-from gitops.manifest.objects import Body, Manifest, ObjectId, mapping_at
+from gitops.manifest.objects import Body, FieldPath, Manifest, ObjectId, mapping_at
 from gitops.manifest.typed import Record, decode
 from gitops.manifest.yaml import find_line
 from gitops.render.spec import SourceRef, Spec
@@ -56,6 +56,8 @@ class Unit:
     declared_by: Account | None = None
     # Set when the spec is invalid. Rendering raises it, so that this unit alone fails.
     problem: GitopsError | None = field(default=None, compare=False)
+    # Finds where its parent set a field of the spec. That costs a render, so only `explain` supplies it.
+    inherited: Callable[[FieldPath], Location | None] | None = field(default=None, compare=False)
 
     @property
     def parent(self) -> UnitId | None:
@@ -105,6 +107,8 @@ class Unit:
 
     def locate(self, *path: str | int) -> Location | None:
         """Where a field of the spec was written."""
+        if self.inherited and (location := self.inherited(("spec", *path))):
+            return location
         return self.origin and field_location(self.origin, self.text, ("spec", *path))
 
 

@@ -10,6 +10,7 @@ from gitops.cli.options import report_option
 from gitops.cli.repository_options import preview_inputs, preview_options
 from gitops.cli.unit_options import entry_option
 from gitops.manifest.errors import GitopsError, did_you_mean
+from gitops.manifest.kind_names import names_kind
 from gitops.manifest.objects import Manifest, path_text, without_hash
 
 if TYPE_CHECKING:
@@ -48,22 +49,22 @@ def command(wanted: str, field: str | None, namespace: str | None, output: str, 
     tree, path, urls, _ = open_surroundings(options["entry"], root=options["root"])
     inputs = preview_inputs(options, urls)
     repositories = [] if options["entry"] else entry_points(tree, inputs)
-    units = [
-        (one, outcome)
-        for one in repositories or [Repository(tree, path, inputs)]
-        for outcome in render_all(one)
-    ]
+    rendered = {one: render_all(one) for one in repositories or [Repository(tree, path, inputs)]}
+    units = [(one, outcome) for one, outcomes in rendered.items() for outcome in outcomes]
     explained = [
         (
             f"{manifest.id} in {outcome.unit.id}, from {tree.label(one.root.path)}",
-            explain(one, outcome, manifest, field),
+            explain(one, rendered[one], outcome, manifest, field),
         )
         for one, outcome in units
         for manifest in outcome.objects
         if _is_meant(manifest, wanted, namespace)
     ]
     if not explained:
-        raise _not_found(wanted, [outcome for _, outcome in units])
+        error = _not_found(wanted, [outcome for _, outcome in units])
+        if not options["entry"] and not repositories:
+            error.hint = error.hint or "no root path was found: name the folder to build with --from"
+        raise error
     if not any(steps for _, steps in explained):
         raise GitopsError(f"no step sets {field}", subject=wanted, hint="leave out FIELD to see every change")
     if output == "json":
@@ -76,7 +77,7 @@ def _is_meant(manifest: Manifest, wanted: str, namespace: str | None) -> bool:
     kind, name = wanted.split("/")
     found = manifest.id
     named = name in (found.name, without_hash(found.name))
-    return named and kind.lower() == found.kind.lower() and namespace in (None, found.namespace)
+    return named and names_kind(kind, found) and namespace in (None, found.namespace)
 
 
 def _not_found(wanted: str, outcomes: "list[Outcome]") -> GitopsError:
