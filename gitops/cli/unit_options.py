@@ -1,4 +1,4 @@
-"""flux's options that choose one Kustomization, shared by `build` and `diff`."""
+"""What a command works on: a root path, or the one Kustomization that flux's options choose."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.options import Command
-from gitops.cli.repository_options import FILE, FOLDER
+from gitops.cli.repository_options import FILE, FOLDER, preview_inputs
+from gitops.manifest.errors import GitopsError
 
 if TYPE_CHECKING:
     from gitops.render.checkout import Checkout
@@ -55,3 +56,26 @@ def open_unit(options: dict[str, Any], live: "LiveInputs | None") -> "tuple[Chec
         on_disk = Path(file).resolve()
         file = checkout.tree.path_of(on_disk) if on_disk.is_relative_to(checkout.tree.root) else str(on_disk)
     return checkout, Request(unit_id, file, path, entry, live.kustomization if live else None)
+
+
+def open_root(path: str | None, options: dict[str, Any]) -> "Checkout":
+    """PATH. Without it, the working directory, or from the top of a repository its one cluster."""
+    from gitops.render.checkout import open_checkout, open_surroundings
+    from gitops.render.finding import entry_points
+    from gitops.render.roots import listed, without_idle_apps
+    from gitops.render.scan import has_kustomization
+
+    here = open_checkout(path or ".", root=options["root"])
+    if path or here.path != "." or has_kustomization(here.tree, "."):
+        return here
+    around = open_surroundings(None, root=options["root"])
+    roots = [one.root.path for one in entry_points(around.tree, preview_inputs(options, around.urls))]
+    if not roots or "." in map(around.tree.label, roots):
+        return here
+    roots = without_idle_apps(around.tree, roots)
+    if len(roots) > 1:
+        raise GitopsError(
+            f"there are several root paths: {listed(around.tree, roots)}", hint="give one as PATH"
+        )
+    click.echo(f"root path: {around.tree.label(roots[0])}", err=True)
+    return around._replace(path=roots[0])

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_FILE_BYTES
-from gitops.render.finding import declared_paths
+from gitops.render.roots import declared_paths
 from gitops.source.folder import FolderTree
 
 _REMOTE_URL = re.compile(r"^\s*url\s*=\s*(\S+)", re.MULTILINE)
@@ -37,7 +38,11 @@ def open_checkout(path: str | os.PathLike[str], *, root: str | os.PathLike[str] 
 def open_surroundings(path: str | None, *, root: str | None) -> Checkout:
     """The repository around `path`, or else around the working directory."""
     checkout = open_checkout(path or root or ".", root=root)
-    return open_checkout(".", root=".") if not path and checkout.tree.root == os.sep else checkout
+    if path or root:
+        return checkout
+    top = Path.cwd() if checkout.tree.root == os.sep else Path(checkout.tree.root)
+    here, start = Path.cwd(), _start_below(top)
+    return open_checkout(here if here.is_relative_to(start) else start, root=start)
 
 
 def git_top(folder: Path) -> Path | None:
@@ -49,18 +54,32 @@ def _root_of(folder: Path, top: Path | None) -> Path:
     usual = top or (Path.cwd() if Path.cwd() in folder.parents else Path(folder.anchor))
     candidates = [usual, *(above for above in (folder, *folder.parents) if not top or top in above.parents)]
     paths = list(islice(_unit_paths(folder), _PATHS_SAMPLED)) if len(candidates) > 1 else []
-    return max(candidates, key=lambda root: sum(os.path.isdir(root / path) for path in paths))
+    return max(candidates, key=lambda root: sum(os.path.isdir(root / path) for _, path in paths))
 
 
-def _unit_paths(folder: Path) -> Iterator[str]:
+def _start_below(top: Path) -> Path:
+    """`top`, unless no unit's path starts there, as when one folder of it is published as an artifact."""
+    votes: Counter[Path] = Counter()
+    for file, path in _unit_paths(top):
+        if any(part.startswith(".") for part in file.relative_to(top).parts):
+            continue  # such as an archive of what was once deployed
+        if os.path.isdir(top / path):
+            return top
+        votes.update(above for above in file.parents if top in above.parents and os.path.isdir(above / path))
+    # Where paths start in several folders, these are projects of their own, and none stands for the whole.
+    return next(iter(votes)) if len(votes) == 1 else top
+
+
+def _unit_paths(folder: Path) -> Iterator[tuple[Path, str]]:
+    """The folders that files name as units' paths, or copy into artifacts."""
     for file in folder.rglob("*.y*ml"):
         try:
             content = file.read_bytes() if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES else b""
         except OSError:
             continue  # the build reports it, if the file matters
-        yield from (path for _, path in declared_paths(content) if path != ".")
+        yield from ((file, path) for _, path in declared_paths(content) if path != ".")
         if b"ArtifactGenerator" in content:
-            yield from map(os.fsdecode, _COPIED_FOLDER.findall(content))
+            yield from ((file, os.fsdecode(path)) for path in _COPIED_FOLDER.findall(content))
 
 
 def _remotes_and_branch(top: Path) -> tuple[tuple[str, ...], str]:

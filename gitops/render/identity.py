@@ -1,4 +1,4 @@
-"""Which GitRepository objects mean the repository at hand."""
+"""Which sources mean the repository at hand."""
 
 import re
 
@@ -11,6 +11,7 @@ from gitops.render.unit import FLUX_SYSTEM, SOURCE_GROUP, Unit
 
 BOOTSTRAPPED = ObjectId(SOURCE_GROUP, "GitRepository", FLUX_SYSTEM, FLUX_SYSTEM)
 
+_PUBLISHED_KINDS = ("OCIRepository", "Bucket")
 _NETWORK_URL = re.compile(r"(?:(?:https?|ssh|git)://(?:[^/]*@)?([^/]+)/|(?:[^/:]*@)?([^/:]+):(?!//))(.*)")
 
 
@@ -47,6 +48,7 @@ class Identity:
                 return unit
         if not certain:
             likely = {unit.source for unit in declared if self._could_be_own(unit, catalog)}
+            likely = {source for source in likely if source.kind == "GitRepository"} or likely
             if len(likely) == 1 and not (self._strict and likely <= catalog.keys()):
                 self.own |= likely
         return None
@@ -63,11 +65,20 @@ class Identity:
 
     def _could_be_own(self, unit: Unit, catalog: Catalog) -> bool:
         """Nothing speaks against it. A bootstrap makes the source outside Git, and a copy has no address."""
-        if unit.problem or unit.source.kind != "GitRepository" or unit.source in self._inputs.sources:
+        if unit.problem or unit.source in self._inputs.sources:
             return False
+        if unit.source.kind != "GitRepository":
+            return self._could_be_published(unit, catalog)
         if unit.source not in catalog:
             return not self._strict or self._has_folder(unit.path)
         return not self._addresses and unit.path != "." and self._has_folder(unit.path)
+
+    def _could_be_published(self, unit: Unit, catalog: Catalog) -> bool:
+        """An artifact that CI makes of these files, for a cluster that does not read Git itself."""
+        if self._strict or unit.source.kind not in _PUBLISHED_KINDS:
+            return False
+        is_bootstrapped = unit.source not in catalog or unit.source.name == FLUX_SYSTEM
+        return is_bootstrapped and unit.path != "." and self._has_folder(unit.path)
 
     def _has_our_address(self, known: Known) -> bool:
         return self._name(str(_spec(known).get("url"))) in self._addresses

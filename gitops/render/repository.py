@@ -27,6 +27,7 @@ from gitops.render.inputs import Inputs, MissingInputError
 from gitops.render.lockdown import default_account
 from gitops.render.pipeline import Rendered
 from gitops.render.recording import RecordingRemote, RecordingTree
+from gitops.render.roots import suggest_roots
 from gitops.render.roster import Roster
 from gitops.render.sources import Source, Sources
 from gitops.render.spec import SourceRef
@@ -65,6 +66,7 @@ class Repository:
             rendered = self._first_look = self._look_at(plain)
             itself = self._recognise(rendered)
         except GitopsError as error:
+            error.hint = error.hint or suggest_roots(self._sources.tree, self._path)
             return replace(plain, problem=error)
         if itself:
             return itself

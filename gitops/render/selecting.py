@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from gitops.manifest.errors import GitopsError, Location
+from gitops.manifest.errors import GitopsError, Location, did_you_mean
 from gitops.manifest.objects import Body, Manifest
 from gitops.manifest.tree import Tree
 from gitops.manifest.yaml import read_documents
@@ -12,6 +12,7 @@ from gitops.render.finding import entry_points, find_unit
 from gitops.render.inputs import Inputs
 from gitops.render.repository import Repository
 from gitops.render.unit import Unit, UnitId, declared_unit, is_unit
+from gitops.render.walk import walk
 from gitops.source.folder import FolderTree
 
 
@@ -51,14 +52,29 @@ def select(request: Request, tree: Tree, inputs: Inputs) -> Selection:
         raise UnknownUnitError(
             f"no Kustomization {request.id} in {tree.label('.')}"
             + (" or the cluster" if request.live else ""),
-            hint="give its namespace with -n, or its file with --kustomization-file",
+            hint=_nearest(request, tree, inputs),
         )
     repository, unit = selection
     return Selection(repository, repository.relocate(unit, request.path) if request.path else unit)
 
 
+def _searched(request: Request, tree: Tree, inputs: Inputs) -> list[Repository]:
+    return [Repository(tree, request.entry, inputs)] if request.entry else entry_points(tree, inputs)
+
+
+def _nearest(request: Request, tree: Tree, inputs: Inputs) -> str:
+    outcomes = [outcome for one in _searched(request, tree, inputs) for outcome in walk(one, one.root)]
+    known = {outcome.unit.id for outcome in outcomes if not outcome.unit.secret_values}
+    if namespaces := sorted(one.namespace for one in known if one.name == request.id.name):
+        return f"it is in another namespace: give {' or '.join(f'-n {one}' for one in namespaces)}"
+    return (
+        did_you_mean(request.id.name, (one.name for one in known))
+        or "give its namespace with -n, or its file with --kustomization-file"
+    )
+
+
 def _in_repository(request: Request, tree: Tree, inputs: Inputs) -> Selection | None:
-    repositories = [Repository(tree, request.entry, inputs)] if request.entry else entry_points(tree, inputs)
+    repositories = _searched(request, tree, inputs)
     found = [Selection(one, unit) for one in repositories if (unit := find_unit(one, request.id))]
     found = [selection for selection in found if selection.unit.path == request.path] or found
     if len(found) > 1:

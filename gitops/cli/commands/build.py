@@ -11,7 +11,7 @@ from gitops.cli.live_inputs import has_a_cluster, live_inputs, names_a_cluster
 from gitops.cli.options import ANY_PATH, output_option, server_options
 from gitops.cli.repository_options import preview_inputs, preview_options
 from gitops.cli.time_limit import time_limit, timeout_option
-from gitops.cli.unit_options import open_unit, unit_options
+from gitops.cli.unit_options import open_root, open_unit, unit_options
 
 decrypt_option = click.option(
     "--decrypt", is_flag=True, help="Show secret values, decrypted with your sops keys."
@@ -30,7 +30,7 @@ def command() -> None:
         "gitops build all clusters/prod", "gitops build all clusters/prod --helm --output-dir rendered"
     ),
 )
-@click.argument("path", type=ANY_PATH, default=".")
+@click.argument("path", type=ANY_PATH, required=False)
 @output_option("yaml", "json")
 @click.option("--output-dir", type=ANY_PATH, metavar="DIR", help="Write NAMESPACE/NAME.yaml for each unit.")
 @decrypt_option
@@ -40,20 +40,20 @@ def command() -> None:
 @helm_options
 @server_options
 @preview_options
-def build_all(path: str, output: str, output_dir: str | None, **options: Any) -> int:
+def build_all(path: str | None, output: str, output_dir: str | None, **options: Any) -> int:
     """Build every unit under the root PATH, in dependency order.
 
+    PATH is the folder that Flux syncs. At the top of a repository with one cluster, it is found by search.
     A unit that fails is reported while the rest is printed, and the exit status is 2. No cluster is
     contacted without --cluster, --kubeconfig or --context.
     """
     from gitops.cli import built
-    from gitops.render.checkout import open_checkout
     from gitops.render.repository import Repository
     from gitops.render.walk import render_all
 
     if output_dir and (output != "yaml" or options["decrypt"]):
         raise click.UsageError("--output-dir writes YAML only, and never plaintext")
-    checkout = open_checkout(path, root=options["root"])
+    checkout = open_root(path, options)
     live = live_inputs(options) if options["cluster"] or names_a_cluster(options) else None
     repository = Repository(checkout.tree, checkout.path, preview_inputs(options, checkout.urls, live))
     outcomes = with_releases(options, repository, render_all(repository))

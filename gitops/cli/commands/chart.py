@@ -12,6 +12,7 @@ from gitops.chart.packing import dependency_advice
 from gitops.chart.source import read_sources
 from gitops.cli.groups import examples
 from gitops.cli.options import ANY_PATH
+from gitops.render.unit import is_unit
 
 _ROOT_ONLY = "LoadRestrictionsRootOnly"
 _SELECTION = "VALUE=KIND/NAME"
@@ -88,6 +89,11 @@ def command(
     lines += [f"left {file} as it is: it was written or edited by someone else" for file in kept]
     advice = dependency_advice(chart.files, dependencies) if "Chart.yaml" in kept else []
     lines += [f"warning: {warning}" for warning in chart.warnings + advice]
+    if "-" not in sources and any(is_unit(manifest.body) for manifest in manifests):
+        lines.append(
+            "warning: Flux Kustomizations are exported as objects, without what they deploy; "
+            "for that, pipe `gitops build all PATH` in and give - as SOURCE"
+        )
     if chart.required:
         lines += ["secret values that an installer must set:", *(f"  {value}" for value in chart.required)]
     click.echo("\n".join(lines), err=True)

@@ -13,6 +13,7 @@ from gitops.cli.label_options import labels_option
 from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR, report
 from gitops.cli.options import ANY_PATH, output_option
 from gitops.cli.repository_options import preview_inputs, preview_options
+from gitops.cli.unit_options import open_root
 from gitops.manifest.errors import GitopsError
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def command(paths: tuple[str, ...], **options: Any) -> int:
         click.echo(f"warning: {options['config']} has no policy.requiredLabels", err=True)
     findings: list[Finding] = []
     errors: list[GitopsError] = []
-    for path in dict.fromkeys(paths or ["."]):
+    for path in dict.fromkeys(paths or [""]):
         try:
             findings += _check(path, standard, options, errors)
         except GitopsError as error:
@@ -77,7 +78,6 @@ def _check(
 ) -> "list[Finding]":
     """Units that cannot be rendered are added to `errors`, and the others are still checked."""
     from gitops.kustomize import KUSTOMIZATION_FILES
-    from gitops.render.checkout import open_checkout
     from gitops.render.loose import STDIN, read_file
     from gitops.render.repository import Repository
     from gitops.render.walk import render_all
@@ -86,14 +86,19 @@ def _check(
 
     if os.path.basename(path) in KUSTOMIZATION_FILES and os.path.isfile(path):
         path = os.path.dirname(path) or "."
-    if path == STDIN or not os.path.isdir(path):
+    if path == STDIN or not os.path.isdir(path or "."):
         name = "<stdin>" if path == STDIN else path
         return list(check_text(standard, read_file(path), name, options["namespace"]))
-    checkout = open_checkout(path, root=options["root"])
+    checkout = open_root(path, options)
     repository = Repository(checkout.tree, checkout.path, preview_inputs(options, checkout.urls))
     findings: list[Finding] = []
     sources = Sources()
-    for outcome in with_releases(options, repository, render_all(repository, pin=False)):
+    outcomes = with_releases(options, repository, render_all(repository, pin=False))
+    releases = sum(one.body["kind"] == "HelmRelease" for outcome in outcomes for one in outcome.objects)
+    if releases and not options["helm"]:
+        counted = f"{releases} HelmRelease{'s' * (releases != 1)}"
+        click.echo(f"warning: the workloads of {counted} are not checked without --helm", err=True)
+    for outcome in outcomes:
         errors += (error.via(f"in unit {outcome.unit.id}") for error in outcome.errors)
         findings += check_unit(standard, repository, outcome, sources, options["namespace"])
     return findings

@@ -20,7 +20,7 @@ from gitops.cli.options import (
 )
 from gitops.cli.repository_options import preview_inputs, preview_options
 from gitops.cli.time_limit import time_limit, timeout_option
-from gitops.cli.unit_options import open_unit, unit_options
+from gitops.cli.unit_options import open_root, open_unit, unit_options
 
 if TYPE_CHECKING:
     from gitops.review.comparison import Comparison
@@ -69,7 +69,7 @@ def command() -> None:
         "gitops diff all clusters/prod               # with the cluster",
     ),
 )
-@click.argument("path", type=ANY_PATH, default=".")
+@click.argument("path", type=ANY_PATH, required=False)
 @click.option(
     "-n",
     "--namespace",
@@ -77,15 +77,14 @@ def command() -> None:
     help=f"Where the state is kept. Default: {DEFAULT_NAMESPACE}.",
 )
 @_diff_options
-def diff_all(path: str, **options: Any) -> int:
+def diff_all(path: str | None, **options: Any) -> int:
     """Compare every unit under the root PATH.
 
+    PATH is found as by `gitops build all`.
     The exit status is 0 for no difference, 1 for differences and 2 for an error.
     """
-    from gitops.render.checkout import open_checkout
-
     with time_limit(options["timeout"]):
-        checkout = open_checkout(path, root=options["root"])
+        checkout = open_root(path, options)
         if options["base"]:
             from gitops.review.commits import compare_all
 
