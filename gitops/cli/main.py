@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns failures into messages and exit statuses."""
 
+import gc
 import importlib
 import os
 import sys
@@ -101,4 +102,5 @@ def main() -> None:
         status = EXIT_ERROR
     except click.Abort:
         status = EXIT_INTERRUPTED
+    gc.freeze()  # The collection at exit would walk all that was imported and built.
     sys.exit(status)

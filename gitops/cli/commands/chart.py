@@ -5,14 +5,8 @@ import os
 
 import click
 
-from gitops.chart.choices import Choices, Selection
-from gitops.chart.export import export
-from gitops.chart.output import ChartFolder
-from gitops.chart.packing import dependency_advice
-from gitops.chart.source import read_sources
 from gitops.cli.groups import examples
 from gitops.cli.options import ANY_PATH
-from gitops.render.unit import is_unit
 
 _ROOT_ONLY = "LoadRestrictionsRootOnly"
 _SELECTION = "VALUE=KIND/NAME"
@@ -68,6 +62,13 @@ def command(
     load_restrictor: str,
 ) -> None:
     """Export a kustomization, a folder, files or stdin (-) as a Helm chart in OUT_DIR."""
+    from gitops.chart.choices import Choices, Selection
+    from gitops.chart.export import export
+    from gitops.chart.output import ChartFolder
+    from gitops.chart.packing import dependency_advice
+    from gitops.chart.source import read_sources
+    from gitops.render.unit import is_unit
+
     gc.disable()  # as in a build, nearly all that is made lives to the end
     choices = Choices(
         name=name or "-".join(os.path.basename(os.path.abspath(out_dir)).split()),

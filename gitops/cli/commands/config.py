@@ -6,7 +6,6 @@ import click
 
 from gitops.cli.groups import HintingGroup
 from gitops.cli.options import ANY_PATH
-from gitops.config.loader import ConfigText
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_CONFIG_BYTES
 
@@ -31,9 +30,10 @@ def validate(file: str) -> None:
 
     FILE may also hold manifests, with the settings in a ConfigMap.
     """
+    from gitops.config.loader import ConfigText
     from gitops.install import validation
 
-    text = _read_stdin() if file == "-" else ConfigText.from_file(file)
+    text = ConfigText(_read_stdin(), "stdin") if file == "-" else ConfigText.from_file(file)
     validation.validate(text)
     click.echo(f"{text.file} is valid", err=True)
 
@@ -46,10 +46,10 @@ def schema() -> None:
     click.echo(schema_text(), nl=False)
 
 
-def _read_stdin() -> ConfigText:
+def _read_stdin() -> bytes:
     data = sys.stdin.buffer.read(MAX_CONFIG_BYTES + 1)
     if len(data) > MAX_CONFIG_BYTES:
         raise GitopsError(f"stdin is larger than the limit of {MAX_CONFIG_BYTES >> 20} MiB")
     if not data.strip():  # The command before it in the pipe has most likely failed.
         raise GitopsError("stdin is empty")
-    return ConfigText(data, "stdin")
+    return data

@@ -9,14 +9,8 @@ import click
 
 from gitops.cli.helm_options import helm_program_options, inflater_of
 from gitops.cli.options import ANY_PATH
-from gitops.kustomize import Options, build
-from gitops.kustomize.output_files import file_names
-from gitops.kustomize.remote_url import parse_remote_folder
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest
-from gitops.manifest.yaml import write_documents
-from gitops.source.folder import FolderTree
-from gitops.source.remote import RemoteBases
 
 _ROOT_ONLY = "LoadRestrictionsRootOnly"
 
@@ -36,6 +30,12 @@ _ROOT_ONLY = "LoadRestrictionsRootOnly"
 @helm_program_options
 def command(target: str, load_restrictor: str, output: str | None, **helm: Any) -> None:
     """Build a kustomization, with the same output as `kustomize build`."""
+    from gitops.kustomize import Options, build
+    from gitops.kustomize.output_files import file_names
+    from gitops.kustomize.remote_url import parse_remote_folder
+    from gitops.source.folder import FolderTree
+    from gitops.source.remote import RemoteBases
+
     gc.disable()  # a build makes much that lives on and little garbage, so collecting only costs time
     tree = FolderTree("/")
     is_url = not os.path.exists(target) and parse_remote_folder(target)
@@ -53,6 +53,8 @@ def command(target: str, load_restrictor: str, output: str | None, **helm: Any) 
 
 
 def _as_yaml(manifests: list[Manifest]) -> bytes:
+    from gitops.manifest.yaml import write_documents
+
     return write_documents(manifest.body for manifest in manifests).encode()
 
 

@@ -1,5 +1,6 @@
 """`gitops status`: how an instance's last sync went."""
 
+import gc
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,6 +19,7 @@ JSON_VERSION = 1
 @instance_options
 def command(output: str, **options: Any) -> int:
     """Show what an instance's last sync found. It reads the cluster only, and no repository."""
+    gc.disable()  # Importing the libraries is most of its work, and leaves no garbage.
     import msgspec
 
     from gitops.cli.sync_output import echo_json, echo_lines
