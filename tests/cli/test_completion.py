@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from gitops.sandbox.install import Package, install
+from gitops.source.cache import cache_dir
 
 PATIENCE_SECONDS = 120
 COMPLETIONS = {
@@ -27,8 +28,10 @@ COMPLETIONS = {
 
 
 @pytest.fixture
-def place(tmp_path):
+def place(tmp_path, monkeypatch):
     """Where a shell starts: a small repository, an empty home, and `gitops` on PATH."""
+    # A shell keeps the path that it was installed under, so that must outlast this run.
+    monkeypatch.setenv("GITOPS_CACHE_DIR", str(cache_dir("tools").resolve().parent))
     for folder in ("repository/clusters/prod", "bin", "home"):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "repository/settings.yaml").touch()
