@@ -7,12 +7,15 @@ import msgspec
 
 from gitops.chart.template import Action, call
 from gitops.chart.values import Values, camel
+from gitops.kustomize import Copy
+from gitops.kustomize.field_path import read_field
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at
 from gitops.sops.ciphertext import CIPHERTEXT_MARK, is_encrypted_object
 
 # Annotations in which kubectl, kapp, Rancher and operators keep a copy of the whole object.
 _COPY = re.compile(r"/last-applied(-configuration)?$|^kapp\.k14s\.io/original|\.cattle\.io/applied$")
+_DATA_FIELDS = ("stringData", "data")
 _NOT_TEXT = re.compile(r",type:(int|float|bool)\]$")
 
 
@@ -26,6 +29,25 @@ def remove_secrets(body: Body, values: Values) -> list[str]:
     if b'"kind":"Secret"' in encoded or CIPHERTEXT_MARK.encode() in encoded:
         remover.search(body, "", is_top=True)
     return remover.required
+
+
+def refuse_secret_copy(copy: Copy) -> None:
+    """A value may leave a Secret only for a place from which `remove_secrets` takes it again."""
+    path = [step for step in map(str.strip, copy.source_path) if step]
+    holders = (
+        read_field(copy.source.body, path[:depth]) for depth, step in enumerate(path) if step in _DATA_FIELDS
+    )
+    if not any(type(holder) is dict and holder.get("kind") == "Secret" for holder in holders):
+        return
+    if copy.target.id.kind == "Secret" and any(step in _DATA_FIELDS for step in copy.target_path[:1]):
+        return
+    if type(copy.value) is str and CIPHERTEXT_MARK in copy.value:
+        return
+    raise GitopsError(
+        f"this copies {'.'.join(path)} of {copy.source.id} into {copy.target.id}, "
+        "and no value of a Secret may enter a chart",
+        hint="refer to the Secret, as with secretKeyRef; or keep the value in a ConfigMap if it is no secret",
+    )
 
 
 def _drop_copies(body: Body) -> None:
@@ -58,7 +80,7 @@ class _Remover:
 
     def _empty(self, secret: Body, values: Values) -> None:
         _drop_copies(secret)
-        for field in ("stringData", "data"):
+        for field in _DATA_FIELDS:
             entries = secret.get(field) or {}
             if type(entries) is not dict:
                 raise GitopsError(f"{field} must be a map")

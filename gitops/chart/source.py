@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
+from gitops.chart.secrets import refuse_secret_copy
 from gitops.kustomize import KUSTOMIZATION_FILES, Options, build
 from gitops.kustomize.documents import read_objects
 from gitops.kustomize.remote_url import parse_remote_folder
@@ -18,7 +19,9 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def read_sources(sources: Sequence[str], *, out_dir: str, restrict_loads: bool) -> list[Manifest]:
-    reader = _Reader(Options(restrict_loads=restrict_loads, remote=RemoteBases()), out_dir)
+    reader = _Reader(
+        Options(restrict_loads=restrict_loads, remote=RemoteBases(), vet_copy=refuse_secret_copy), out_dir
+    )
     found: dict[ObjectId, Manifest] = {}
     for source in sources:
         for manifest in reader.read(source):

@@ -2,6 +2,15 @@
 
 from gitops.kustomize.builder import build
 from gitops.kustomize.declared import KUSTOMIZATION_FILES, Declared, read_kustomization
-from gitops.kustomize.options import Observer, Options, Remote
+from gitops.kustomize.options import Copy, Observer, Options, Remote
 
-__all__ = ["KUSTOMIZATION_FILES", "Declared", "Observer", "Options", "Remote", "build", "read_kustomization"]
+__all__ = [
+    "KUSTOMIZATION_FILES",
+    "Copy",
+    "Declared",
+    "Observer",
+    "Options",
+    "Remote",
+    "build",
+    "read_kustomization",
+]

@@ -9,7 +9,7 @@ from gitops.kustomize.default_fields import DEFAULT_FIELDS
 from gitops.kustomize.folder import File, without_credentials
 from gitops.kustomize.growth import Growth
 from gitops.kustomize.openapi import SchemaChoice
-from gitops.kustomize.options import Observer
+from gitops.kustomize.options import Options
 from gitops.kustomize.place import Place
 from gitops.kustomize.plan import Include, Layer, Objects, trace
 from gitops.kustomize.plugins import function_of, plugin_step
@@ -63,9 +63,10 @@ class Visit(NamedTuple):
 
 
 class Assembler:
-    def __init__(self, observer: Observer | None, *, lists_transformers: bool) -> None:
+    def __init__(self, options: Options, *, lists_transformers: bool) -> None:
         self.growth = Growth()
-        self._observer = observer
+        self._observer = options.observer
+        self._vet_copy = options.vet_copy
         self._lists_transformers = lists_transformers
         self._openapi = SchemaChoice()
         self._parsed: dict[Any, Any] = {}
@@ -88,7 +89,9 @@ class Assembler:
         """Run one step. Returns the objects that each of its entries may have changed."""
         if self._last_run != (step.kind, resources):
             self._last_run, self._memo = (step.kind, resources), {}
-        context = Context(layer.folder, self._openapi.schema, self._parsed, self._memo, self.growth)
+        context = Context(
+            layer.folder, self._openapi.schema, self._parsed, self._memo, self.growth, self._vet_copy
+        )
         self._openapi.builtin_was_consulted |= step.kind.startswith("Patch")
         touched = []
         try:

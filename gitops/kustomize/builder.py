@@ -39,7 +39,7 @@ def build(
     )
     wanted = top.fields.get("buildMetadata", [])
 
-    assembler = Assembler(options.observer, lists_transformers="transformerAnnotations" in wanted)
+    assembler = Assembler(options, lists_transformers="transformerAnnotations" in wanted)
     gathered = assembler.assemble(Visit(top, Source() if wanted else None), Gathered())
     resources = gathered.resources
     assembler.apply(top, Step("HashTransformer", {}, top.place), resources)
@@ -47,7 +47,7 @@ def build(
         "name references", top.place, follow_renames(resources, gathered.tables["nameReference"])
     )
     for place, changed in gathered.variables.expand(
-        resources, gathered.tables["varReference"], assembler.growth
+        resources, gathered.tables["varReference"], assembler.growth, options.vet_copy
     ):
         assembler.report("vars", place, changed)
     _drop_local_config(resources)

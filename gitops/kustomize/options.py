@@ -18,6 +18,20 @@ Unseal = Callable[[bytes, str], bytes]
 SetAside = Callable[[Any, Location], bool]
 
 
+class Copy(NamedTuple):
+    """A replacement or a var moves `value` from one field to another. Paths are split into steps."""
+
+    value: Any
+    source: Manifest
+    source_path: Sequence[str]
+    target: Manifest
+    target_path: Sequence[str]
+
+
+# Hears of each copy, and refuses one by raising a `GitopsError`. Of a var's target, it gets the first step.
+VetCopy = Callable[[Copy], None]
+
+
 class Remote(Protocol):
     """Fetches what a kustomization names by URL. Failures are `GitopsError`s."""
 
@@ -51,3 +65,4 @@ class Options(NamedTuple):
     unseal: Unseal | None = None
     set_aside: SetAside | None = None
     charts: Charts | None = None  # Without it, `helmCharts` is an error.
+    vet_copy: VetCopy | None = None

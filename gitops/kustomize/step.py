@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from gitops.kustomize.field_specs import FieldTable
 from gitops.kustomize.folder import Folder
 from gitops.kustomize.growth import Growth
+from gitops.kustomize.options import VetCopy
 from gitops.kustomize.place import Place
 from gitops.kustomize.resource import Resource
 from gitops.manifest.objects import Body
@@ -36,6 +37,7 @@ class Context(NamedTuple):
     parsed: dict[Any, Any]
     memo: dict[Any, Any]
     growth: Growth
+    vet_copy: VetCopy | None
 
 
 # A step does its work as it is iterated. After each of its entries it yields where that entry is

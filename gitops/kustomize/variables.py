@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 from gitops.kustomize.field_specs import FieldTable, read_type, type_of
 from gitops.kustomize.growth import Growth
 from gitops.kustomize.nodes import is_null, is_scalar, text_of
+from gitops.kustomize.options import Copy, VetCopy
 from gitops.kustomize.place import Place
 from gitops.kustomize.resource import Resource
 from gitops.kustomize.resource_set import ResourceSet, by_name
@@ -25,6 +27,13 @@ class _Variable(NamedTuple):
     field_path: str
     place: Place
 
+    @property
+    def steps(self) -> tuple[str, ...]:
+        from gitops.kustomize.field_path import split_path
+
+        # Only vars may write an index as `ports[0]`.
+        return split_path(re.sub(r"\.?\[(\d+)\](?=\.|$)", r".\1", self.field_path))
+
 
 class Variables:
     def __init__(self) -> None:
@@ -42,24 +51,37 @@ class Variables:
         for name, variable in other._declared.items():
             self._add(name, variable)
 
-    def expand(self, resources: ResourceSet, fields: FieldTable, growth: Growth) -> Progress:
+    def expand(
+        self, resources: ResourceSet, fields: FieldTable, growth: Growth, vet_copy: VetCopy | None
+    ) -> Progress:
         if not self._declared:
             return
         values = {name: _value(variable, resources) for name, variable in self._declared.items()}
         values = {name: value for name, value in values.items() if is_scalar(value)}
 
-        def look_up(reference: re.Match[str]) -> Any:
+        def value_for(target: Resource, holder: Any, key: Any, reference: re.Match[str]) -> Any:
             if reference[1] not in values:
                 return "$" if reference[1] is None else reference[0]
+            variable, value = self._declared[reference[1]], values[reference[1]]
             try:
-                growth.copy(values[reference[1]])
+                growth.copy(value)
+                if vet_copy and variable.holder:
+                    vet_copy(
+                        Copy(
+                            value,
+                            variable.holder,
+                            variable.steps,
+                            target,
+                            _first_step(target.body, holder, key),
+                        )
+                    )
             except GitopsError as error:
-                raise error.at(self._declared[reference[1]].place.location()) from None
-            return values[reference[1]]
+                raise error.at(variable.place.location()) from None
+            return value
 
         for resource in resources:
             for holder, key in fields.sites(resource):
-                field = holder[key]
+                field, look_up = holder[key], partial(value_for, resource, holder, key)
                 if type(field) is dict:
                     resource.shared.quote_untyped(field, even_empty=True)
                     for name, item in field.items():
@@ -100,12 +122,11 @@ def _holders(reference: Body, resources: ResourceSet) -> list[Resource]:
 
 
 def _value(variable: _Variable, resources: ResourceSet) -> Any:
-    from gitops.kustomize.field_path import read_field, split_path
+    from gitops.kustomize.field_path import read_field
 
     if variable.holder is None or not resources.in_order([variable.holder]):
         raise variable.place.error("no object matches the objref of this var")
-    # Only vars may write an index as `ports[0]`.
-    *way, last = split_path(re.sub(r"\.?\[(\d+)\](?=\.|$)", r".\1", variable.field_path))
+    *way, last = variable.steps
     try:
         value = read_field(variable.holder.body, (*way, last))
         if value is None and type(parent := read_field(variable.holder.body, way)) is dict and last in parent:
@@ -117,6 +138,11 @@ def _value(variable: _Variable, resources: ResourceSet) -> Any:
     if not is_scalar(value):
         return value
     return text_of(value) if is_null(value) or type(settle(value)) is str else settle(value)
+
+
+def _first_step(body: Body, holder: Any, key: Any) -> list[str]:
+    """Empty, if `holder` lies deeper than in a field of `body`."""
+    return [key] if holder is body else [name for name, field in body.items() if field is holder]
 
 
 def _expanded(text: Any, look_up: Callable[[re.Match[str]], Any]) -> Any:

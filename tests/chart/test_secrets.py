@@ -2,7 +2,10 @@ import base64
 import json
 import subprocess
 
+import pytest
+
 from tests.support.charts import helm, resource
+from tests.support.files import write_tree
 
 PLAIN = "correct-horse-battery"
 ENCODED = base64.b64encode(PLAIN.encode()).decode()
@@ -57,3 +60,39 @@ def test_what_sops_encrypted_is_required_in_any_kind(export, tool, tmp_path):
     helm("lint", "--strict", chart.folder)
     body = chart.one("ConfigMap", "--set=settings.secrets.token=given")
     assert body == resource("v1", "ConfigMap", "settings", "x", data={"token": "given"})
+
+
+def copying(how, path, target):
+    if how == "vars":
+        objref = {"apiVersion": "v1", "kind": "Secret", "name": "login"}
+        return [{"name": "COPY", "objref": objref, "fieldref": {"fieldPath": path}}]
+    source = {"kind": "Secret", "name": "login", "fieldPath": path}
+    return [{"source": source, "targets": [{"select": {"name": "other"}, "fieldPaths": [target]}]}]
+
+
+@pytest.mark.parametrize(
+    ("how", "path", "kind", "target", "status"),
+    [
+        ("replacements", "stringData.a", "ConfigMap", "data.b", 2),
+        ("replacements", "stringData", "ConfigMap", "data", 2),
+        ("replacements", "stringData.a", "Secret", "metadata.annotations.b", 2),
+        ("replacements", "stringData.a", "Secret", "data.b", 0),
+        ("replacements", "metadata.name", "ConfigMap", "data.b", 0),
+        ("vars", "stringData.a", "ConfigMap", None, 2),
+        ("vars", "metadata.name", "ConfigMap", None, 0),
+    ],
+)
+def test_a_copy_of_a_value_does_not_enter_the_chart(gitops, tmp_path, how, path, kind, target, status):
+    other = resource("v1", kind, "other", "x", data={"b": "eA=="})
+    other["metadata"]["annotations"] = {"b": "is $(COPY)"}
+    files = {
+        "login.yaml": resource("v1", "Secret", "login", "x", stringData={"a": PLAIN}),
+        "other.yaml": other,
+        "kustomization.yaml": {"resources": ["login.yaml", "other.yaml"], how: copying(how, path, target)},
+    }
+    folder = write_tree(tmp_path / "in", {name: json.dumps(body) for name, body in files.items()})
+    done = gitops("chart", folder, tmp_path / "out")
+    assert done.returncode == status, done.stderr
+    assert ("no value of a Secret may enter" in done.stderr) == bool(status)
+    written = "".join(file.read_text() for file in (tmp_path / "out").rglob("*") if file.is_file())
+    assert PLAIN not in done.stderr + written

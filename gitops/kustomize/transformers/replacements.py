@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from gitops.kustomize.field_path import split_path
 from gitops.kustomize.field_specs import read_type, type_of
-from gitops.kustomize.growth import Growth
+from gitops.kustomize.options import Copy
 from gitops.kustomize.place import Place, place_in
 from gitops.kustomize.plan import trace
 from gitops.kustomize.replacement_value import literal_source, read_source, write_target
@@ -27,7 +28,7 @@ def replace(resources: ResourceSet, step: Step, context: Context) -> Progress:
         place = step.place.at(index)
         try:
             for replacement, place in _expanded(entry, step.place.at(index), context):
-                yield place, _apply(replacement, resources, context.growth)
+                yield place, _apply(replacement, resources, context)
         except GitopsError as error:
             raise trace(error, place, "while applying the replacement at") from None
 
@@ -52,10 +53,10 @@ def _expanded(entry: Body, place: Place, context: Context) -> Iterator[tuple[Bod
         yield conform(one, REPLACEMENT, where, skip_unknown=True, any_scalar_is_text=True), where
 
 
-def _apply(replacement: Body, resources: ResourceSet, growth: Growth) -> list[Resource]:
+def _apply(replacement: Body, resources: ResourceSet, context: Context) -> list[Resource]:
     if ("source" in replacement) == ("sourceValue" in replacement) or not replacement.get("targets"):
         raise GitopsError("a replacement needs either a source or a sourceValue, and at least one target")
-    value = _value(replacement, resources)
+    value, source, source_path = _source(replacement, resources)
     changed = []
     for target in replacement["targets"]:
         if "select" not in target:
@@ -68,11 +69,15 @@ def _apply(replacement: Body, resources: ResourceSet, growth: Growth) -> list[Re
             in_brackets = partial(_in_brackets, resource)
             try:
                 for path in target.get("fieldPaths") or [_DEFAULT_FIELD]:
+                    if context.vet_copy and source:
+                        context.vet_copy(
+                            Copy(value(), source, split_path(source_path), resource, split_path(path))
+                        )
                     write_target(
                         resource.body,
                         path,
                         value,
-                        growth,
+                        context.growth,
                         **options,
                         shared=resource.shared,
                         in_brackets=in_brackets,
@@ -90,19 +95,21 @@ def _in_brackets(resource: Resource, steps: Sequence[str]) -> bool:
     )
 
 
-def _value(replacement: Body, resources: ResourceSet) -> Callable[[], Any]:
+def _source(replacement: Body, resources: ResourceSet) -> tuple[Callable[[], Any], Resource | None, str]:
+    """What gives the value, and the object and the field that hold it."""
     if "sourceValue" in replacement:
-        return partial(literal_source, replacement["sourceValue"])
+        return partial(literal_source, replacement["sourceValue"]), None, ""
     source = replacement["source"]
     resource = _find_source(source, resources)
     options = source.get("options", {})
     path = source.get("fieldPath") or _DEFAULT_FIELD
     try:
-        return read_source(
+        value = read_source(
             resource.body, path, delimiter=options.get("delimiter", ""), index=options.get("index", 0)
         )
     except GitopsError as error:
         raise error.at(None, str(resource)) from None
+    return value, resource, path
 
 
 def _find_source(source: Body, resources: ResourceSet) -> Resource:
