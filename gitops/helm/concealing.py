@@ -4,8 +4,9 @@ import base64
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -15,7 +16,9 @@ from gitops.manifest.redaction import DISTINCTIVE_LENGTH, MASK, REDACTED, Redact
 GENERATED = "**GENERATED**"
 
 _ABSENT: Any = object()
+_IDENTITY = "apiVersion kind metadata name namespace labels helm.toolkit.fluxcd.io"
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,}={0,2}")
+_WORD = re.compile(r"\w+")
 _DIGEST = re.compile(r"(?<!@sha256:)\b[0-9a-f]{40,128}\b")
 
 # Takes a scalar, its counterpart in the other render, and its key. Returns what takes its place.
@@ -42,16 +45,22 @@ def without_chance(bodies: list[Body], again: list[Body]) -> list[Body]:
 
 
 def without_secrets(
-    bodies: list[Body], decoyed: list[Body], decoys: dict[str, str], undecoyed: str
+    bodies: list[Body],
+    decoyed: list[Body],
+    decoys: dict[str, str],
+    undecoyed: str,
+    public: Iterable[bytes] | None = None,
 ) -> tuple[list[Body], set[str]]:
     """`bodies` with a mask wherever a render with `decoys` for their keys differs; and what stood there.
 
-    Where that render has no counterpart, whatever holds a secret or looks like a digest goes.
+    Where that render has no counterpart, whatever holds a secret or looks like a digest goes,
+    and so does each line with a word that neither that render nor the `public` texts have.
     `undecoyed` is the input that both renders share. Any other secret in an equal line is a coincidence.
     """
     secrets = {form for secret in decoys for form in _spellings(secret) if form}
     known, fake = Redactor(secrets), Redactor(form for one in decoys.values() for form in _spellings(one))
     shared = Redactor(one for one in known.found_in(undecoyed) if len(one) >= DISTINCTIVE_LENGTH)
+    multiline = Redactor(one for one in secrets if "\n" in one)
     hidden: set[str] = set()
 
     def hide(text: str) -> str:
@@ -66,6 +75,16 @@ def without_secrets(
         text = _BASE64.sub(lambda run: hide(run[0]) if known.finds(_decoded(run[0])) else run[0], text)
         return hide_spans(_DIGEST.sub(lambda run: hide(run[0]), text), known)
 
+    @cache
+    def public_words() -> set[str]:
+        texts = [MASK, GENERATED, _IDENTITY, undecoyed, str(decoyed)]
+        texts += (text.decode(errors="replace") for text in public or ())
+        return {word for text in texts for word in _WORD.findall(text)}
+
+    def unpaired(line: str) -> str:
+        masked = blindly(line)
+        return masked if public is None or public_words().issuperset(_WORD.findall(masked)) else hide(line)
+
     def line_by_line(line: str, twin: str) -> str:
         if GENERATED in line and line.count("-") == twin.count("-"):
             parts = zip(line.split("-"), twin.split("-"), strict=True)
@@ -79,7 +98,7 @@ def without_secrets(
             return value
         lines, twins = str(value).split("\n"), str(other).split("\n")
         if other is _ABSENT:
-            text = blindly(str(value))
+            text = "\n".join(map(unpaired, hide_spans(str(value), multiline).split("\n")))
         elif len(lines) == len(twins):
             text = "\n".join(map(line_by_line, lines, twins))
         else:

@@ -3,6 +3,7 @@
 import random
 import re
 import string
+from collections.abc import Iterable
 from typing import Any
 
 from gitops.manifest.redaction import TAGGED_MASK
@@ -30,6 +31,28 @@ class Decoys:
             decoy = re.sub(r"[^\W_]", _other_character, text)
             self.made[text] = decoy if decoy != text else "x" * len(text)
         return self.made[text] if isinstance(value, str) else _as_number(self.made[text])
+
+
+class Aliases:
+    """Stand-ins for the secrets in helm's arguments, which anyone on the machine can read.
+
+    They are the same in each run, and as long as the secret where they can be, since charts cut names short.
+    """
+
+    def __init__(self, secrets: Iterable[str]) -> None:
+        longest_first = sorted(secrets, key=lambda secret: (-len(secret), secret))
+        self._aliases = {
+            secret: f"zqx{index}qz".ljust(len(secret), "j") for index, secret in enumerate(longest_first)
+        }
+
+    def hide(self, text: str) -> str:
+        pattern = "|".join(map(re.escape, self._aliases))
+        return re.sub(pattern, lambda found: self._aliases[found[0]], text) if pattern else text
+
+    def restore(self, text: str) -> str:
+        for secret, alias in self._aliases.items():
+            text = text.replace(alias, secret)
+        return text
 
 
 def unmasked(value: Any) -> Any:

@@ -10,6 +10,7 @@ from tests.support.releases import (
     DEPLOYMENT,
     ECHO,
     chart_files,
+    config_map,
     expanded,
     packaged,
     publish,
@@ -29,9 +30,7 @@ data:
   url: postgres://app:{{ .Values.password }}@db
   encoded: {{ printf "user:%s" .Values.password | b64enc }}
   digest: {{ sha256sum .Values.password }}
-  {{- if not .Values.mode }}
   shouted: {{ upper .Values.password }}
-  {{- end }}
   file: |
     level={{ .Values.level | default "info" }}
     password={{ .Values.password }}
@@ -60,6 +59,15 @@ metadata:
   annotations: {checksum: {{ sha256sum $password | quote }}, at: {{ now | unixEpoch | quote }}}
 spec: {parallelism: {{ .Values.replicas }}}
 """
+SUBSTITUTING_UNIT = """---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: apps}
+spec:
+  path: apps
+  sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}
+  postBuild: {substituteFrom: [{kind: Secret, name: vars}]}
+"""
 FROM_SECRET = [{"kind": "Secret", "name": "values", "valuesKey": "all"}]
 
 
@@ -72,10 +80,12 @@ def leaks(text, *values):
     return [form for value in values for form in forms(value) if form in text]
 
 
-@pytest.mark.parametrize("picky", [False, True], ids=["any values", "a chart that refuses decoys"])
-def test_a_build_masks_whatever_is_made_of_a_secret(project, server, picky):
-    publish(server, chart_files(leaky=LEAKY, picky=PICKY if picky else ""))
-    values = secret("values", all=f"password: {CANARY}\n" + "mode: ha" * picky)
+@pytest.mark.parametrize(
+    "wrap", ["%s", '{{ if eq .Values.mode "ha" }}\n%s{{ end }}'], ids=["always", "not with decoys"]
+)
+def test_a_build_masks_whatever_is_made_of_a_secret(project, server, wrap):
+    publish(server, chart_files(leaky=wrap % LEAKY))
+    values = secret("values", all=f"password: {CANARY}\nmode: ha")
     objects = project.objects(source(server.url), values, release(valuesFrom=FROM_SECRET))
     assert not leaks(str(objects), CANARY)
     assert objects["ConfigMap/leaky"]["data"]["url"] == "postgres://app:**SOPS**@db"
@@ -107,16 +117,7 @@ def test_a_diff_says_where_a_secret_changes_and_never_to_what(project, server, o
 
 def test_a_secret_that_is_substituted_into_values_stays_one(project, server):
     publish(server, chart_files(leaky=LEAKY))
-    unit = """---
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: apps, namespace: apps}
-spec:
-  path: apps
-  sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}
-  postBuild: {substituteFrom: [{kind: Secret, name: vars}]}
-"""
-    rest = [unit, source(server.url), secret("vars", PASSWORD=CANARY)]
+    rest = [SUBSTITUTING_UNIT, source(server.url), secret("vars", PASSWORD=CANARY)]
     project.commit(*rest)
     project.commit(*rest, files={"apps/a.yaml": secret("unrelated")})
     done = project.diff(*rest, files={"apps/a.yaml": release(values={"password": "${PASSWORD}"})})
@@ -206,12 +207,31 @@ def test_a_schema_that_stands_alone_is_checked(project, server):
     assert "integer" in done.stderr
 
 
-def test_an_escaped_secret_is_masked_though_the_chart_refuses_decoys(project, server):
-    data = "  escaped: db://{{ urlquery .Values.password }}\n  json: {{ toJson .Values.password | quote }}\n"
-    publish(server, chart_files(leaky=LEAKY.replace("data:\n", f"data:\n{data}", 1), picky=PICKY))
-    values = secret("values", all="password: canary&Pa55/word\nmode: ha")
-    objects = project.objects(source(server.url), values, release(valuesFrom=FROM_SECRET))
-    assert "canary" not in str(objects)
+def test_the_output_of_a_chart_that_refuses_decoys_is_withheld(project, server):
+    publish(server, chart_files(leaky=LEAKY, picky=PICKY))
+    rest = [source(server.url), secret("values", all=f"password: {CANARY}\nmode: ha")]
+    project.commit(*rest)
+    for run in (project.build, project.diff):
+        done = run(*rest, release(valuesFrom=FROM_SECRET))
+        assert done.returncode == 2
+        assert "the output is withheld" in done.stderr
+        assert CANARY.upper() not in done.stdout + done.stderr
+    shown = expanded(project.run("build", "all", "cluster", "--decrypt").stdout)
+    assert shown["ConfigMap/leaky"]["data"]["shouted"] == CANARY.upper()
+
+
+@pytest.mark.parametrize("field", ["releaseName", "targetNamespace"])
+def test_a_secret_in_a_name_is_not_among_helms_arguments(project, server, field):
+    template = config_map("named", plain="{{ .Release.Name }}", loud="{{ upper .Release.Name }}")
+    publish(server, chart_files(named=template))
+    rest = [SUBSTITUTING_UNIT, source(server.url), secret("vars", NAME="canary-name")]
+    project.commit(*rest, files={"apps/a.yaml": secret("unrelated")})
+    done = project.diff(*rest, files={"apps/a.yaml": release(**{field: "${NAME}"})})
+    assert "ConfigMap/apps/named" in done.stdout, done.stderr
+    assert "canary" not in (done.stdout + done.stderr).lower()
+    shown = expanded(project.run("build", "all", "cluster", "--decrypt").stdout)
+    assert shown["ConfigMap/named"]["data"]["plain"].startswith("canary-name")
+    assert "canary" not in str(project.starts)
 
 
 def test_a_secret_that_is_a_key_is_not_cached(project, server):

@@ -18,7 +18,7 @@ from gitops.render.fetching.fetcher import Fetcher
 from gitops.render.pipeline import Rendered
 from gitops.render.releases.charts import Charts
 from gitops.render.releases.recipe import Recipe, prepare
-from gitops.render.releases.renderer import Renderer
+from gitops.render.releases.renderer import Renderer, Secrets
 from gitops.render.releases.spec import is_release
 from gitops.render.releases.surroundings import Surroundings, placed_id
 from gitops.render.repository import Repository
@@ -56,7 +56,8 @@ class Expander:
     def expand(self, repository: Repository, outcomes: list[Outcome]) -> list[Outcome]:
         """`outcomes`, each followed by those of the releases that it declares."""
         below: dict[UnitId | None, list[Outcome]] = {}
-        for outcome in self.render(self.releases(repository, outcomes), reveal=repository.inputs.reveal):
+        secrets: Secrets = "shown" if repository.inputs.reveal else "masked"
+        for outcome in self.render(self.releases(repository, outcomes), secrets):
             below.setdefault(outcome.unit.parent, []).append(outcome)
         return [one for outcome in outcomes for one in (outcome, *below.get(outcome.unit.id, ()))]
 
@@ -89,11 +90,11 @@ class Expander:
             releases.setdefault(unit.id, release)
         return list(releases.values())
 
-    def render(self, releases: list[Release], *, reveal: bool) -> list[Outcome]:
+    def render(self, releases: list[Release], secrets: Secrets) -> list[Outcome]:
         """Side by side. A broken release does not stop the others."""
         pool = ThreadPoolExecutor(_THREADS, "release")
         try:
-            return list(pool.map(lambda release: self._outcome(release, reveal=reveal), releases))
+            return list(pool.map(lambda release: self._outcome(release, secrets), releases))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
@@ -104,19 +105,19 @@ class Expander:
             one.unit.id: one for one in new if one.unit.id in earlier and one.is_like(earlier[one.unit.id])
         }
         old, new = ([one for one in side if one.unit.id not in alike] for side in (old, new))
-        outcomes = self.render(old + new, reveal=True)
+        outcomes = self.render(old + new, "named")
         broken = (
             _failure(unit, recipe) for unit, recipe in alike.values() if isinstance(recipe, GitopsError)
         )
         noted = [Outcome(one.unit, None, [], [f"not compared: {one.errors[0]}"]) for one in broken]
         return outcomes[: len(old)], outcomes[len(old) :] + noted
 
-    def _outcome(self, release: Release, *, reveal: bool) -> Outcome:
+    def _outcome(self, release: Release, secrets: Secrets) -> Outcome:
         unit, recipe = release
         if isinstance(recipe, GitopsError):
             return _failure(unit, recipe)
         try:
-            bodies, hidden = self._renderer.render(recipe, reveal=reveal)
+            bodies, hidden = self._renderer.render(recipe, secrets)
         except GitopsError as error:
             return _failure(unit, error)
         assert unit.origin

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from gitops.helm.decoys import UNKNOWN, Decoys, unmasked
+from gitops.helm.decoys import UNKNOWN, Aliases, Decoys, unmasked
 from gitops.helm.values import map_scalars, write_values
 from gitops.manifest.objects import Manifest
 from gitops.manifest.redaction import Redactor
@@ -17,12 +17,17 @@ from gitops.render.unit import Unit, UnitId
 
 
 class Recipe(NamedTuple):
-    """`decoyed` is `values` with the `decoys` in place of their keys, which are the secrets in them."""
+    """`decoyed` is `values` with the `decoys` in place of their keys, which are the secrets in them.
+
+    `name` and `flags` are helm's arguments, with `aliases` in place of secrets.
+    """
 
     release: UnitId
     spec: ReleaseSpec
     chart: ChartOrder
+    name: str
     flags: list[str]
+    aliases: Aliases
     values: bytes
     decoyed: bytes
     decoys: dict[str, str]
@@ -63,8 +68,18 @@ def prepare(
         or UNKNOWN.encode() in real
         or (offline and unit.spec.post_build is not None and b"${" in real),
     }
-    flags = [f"--namespace={spec.target_namespace or release.namespace}", *filter(switches.get, switches)]
-    names = f"{release} {spec.release_name} {flags[0]}"
+    names = f"{release} {spec.release_name} {spec.target_namespace}"
+    # What the HelmRelease itself is named after is public.
+    aliases = Aliases(secrets.found_in(names) - secrets.found_in(str(release)))
+    aliased = msgspec.structs.replace(
+        spec,
+        release_name=aliases.hide(spec.release_name),
+        target_namespace=aliases.hide(spec.target_namespace),
+    )
+    name = aliased.name_for(release.name)
+    flags = [f"--namespace={aliased.target_namespace or release.namespace}", *filter(switches.get, switches)]
     is_public = offline and not (decoys.made or values.has_secrets or secrets.finds(names))
     chart = charts.order(spec, release.namespace, unit)
-    return Recipe(release, spec, chart, flags, real, decoyed, decoys.made, is_public, values.warnings)
+    return Recipe(
+        release, spec, chart, name, flags, aliases, real, decoyed, decoys.made, is_public, values.warnings
+    )

@@ -5,7 +5,7 @@ import re
 import threading
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -26,6 +26,9 @@ _DECLARES_SECRET = re.compile(r"""kind"?:\s*["']?Secret\b""")
 # In this zone the hour differs, and so does the date for half of each day.
 _OTHER_ZONE = "Etc/GMT+12"
 
+# "named" secrets stay in the objects, for a diff to hide: the result names each text that holds one.
+Secrets = Literal["masked", "named", "shown"]
+
 
 class Result(NamedTuple):
     bodies: list[Body]
@@ -42,8 +45,7 @@ class Renderer:
         self._volatility: Once[Volatility] = Once()
         self._processors = threading.Semaphore((os.cpu_count() or 1) + 1)
 
-    def render(self, recipe: Recipe, *, reveal: bool) -> Result:
-        """With `reveal`, secrets stay in the objects, and the result names each text that holds one."""
+    def render(self, recipe: Recipe, secrets: Secrets) -> Result:
         chart = recipe.chart.get()
         bodies = self._without_chance(chart, recipe)
         shared = recipe.undecoyed
@@ -51,16 +53,22 @@ class Renderer:
             others = self._probe(
                 chart, recipe, recipe.values.replace(UNKNOWN.encode(), OTHER_UNKNOWN.encode())
             )
-            bodies, _ = without_secrets(bodies, others, {UNKNOWN: OTHER_UNKNOWN}, shared)
+            bodies, _ = without_secrets(bodies, others or [], {UNKNOWN: OTHER_UNKNOWN}, shared)
         if not recipe.decoys:
             return Result(bodies)
-        masked, hidden = without_secrets(
-            bodies, self._probe(chart, recipe, recipe.decoyed), recipe.decoys, shared
-        )
-        return Result(bodies if reveal else masked, frozenset(hidden))
+        decoyed = self._probe(chart, recipe, recipe.decoyed)
+        if decoyed is None and secrets != "shown":
+            raise GitopsError(
+                "the output is withheld: the chart refuses decoys for the values from Secrets, "
+                "so what it makes of those values cannot be told from the rest",
+                hint="move the settings that are no secret to a ConfigMap; `build --decrypt` shows all",
+            )
+        public = [*chart.files.values(), recipe.decoyed]
+        masked, hidden = without_secrets(bodies, decoyed or [], recipe.decoys, shared, public)
+        return Result(masked if secrets == "masked" else bodies, frozenset(hidden))
 
     def _without_chance(self, chart: Chart, recipe: Recipe) -> list[Body]:
-        inputs = [self._helm.identity, chart.digest, _name(recipe), recipe.flags, self._flags, recipe.values]
+        inputs = [self._helm.identity, chart.digest, recipe.name, recipe.flags, self._flags, recipe.values]
         key = msgspec.json.encode(inputs)
         if recipe.is_public and (kept := self._store.output(key)) is not None:
             return objects_of(kept.decode(), recipe.spec, recipe.release)
@@ -80,17 +88,18 @@ class Renderer:
 
     def _template(self, chart: Chart, recipe: Recipe, values: bytes, *more: str, zone: str = "UTC") -> str:
         with self._processors:
-            return self._helm.template(
-                chart, _name(recipe), [*recipe.flags, *self._flags, *more], values, zone=zone
+            output = self._helm.template(
+                chart, recipe.name, [*recipe.flags, *self._flags, *more], values, zone=zone
             )
+        return recipe.aliases.restore(output)
 
-    def _probe(self, chart: Chart, recipe: Recipe, values: bytes) -> list[Body]:
-        """Nothing, if the chart refuses these values."""
+    def _probe(self, chart: Chart, recipe: Recipe, values: bytes) -> list[Body] | None:
+        """None, if the chart refuses these values."""
         try:
             output = self._template(chart, recipe, values, "--skip-schema-validation")
             return objects_of(output, recipe.spec, recipe.release)
         except GitopsError:
-            return []
+            return None
 
     def _explain(self, chart: Chart, recipe: Recipe) -> GitopsError:
         """A chart can put a secret into a message in any form, so only what it says of decoys is shown."""
@@ -102,7 +111,3 @@ class Renderer:
         return GitopsError(
             "the chart refuses a value from a Secret; its message may hold that value, and is withheld"
         )
-
-
-def _name(recipe: Recipe) -> str:
-    return recipe.spec.name_for(recipe.release.name)
