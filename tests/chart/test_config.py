@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from tests.support.charts import resource
+from tests.support.bodies import resource
 
 FILES = {
     "block.yaml": "# top\na:\n  b: 1  # one\n  ratio: 1.0\n  text: |\n    x\n\n  mode: 0644\n"

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from gitops.chart.packing import MAX_CHART_FILE_BYTES, definition_file
-from tests.support.charts import helm, resource, widget_definition
+from tests.support.bodies import resource, widget_definition
+from tests.support.charts import helm
 
 SHOP = Path(__file__).with_name("shop.yaml").read_text()
 

@@ -7,7 +7,8 @@ import pytest
 import yaml
 
 from gitops.manifest.objects import clone
-from tests.support.charts import deployment, differing, helm, resource
+from tests.support.bodies import deployment, resource
+from tests.support.charts import differing, helm
 
 SYNTAX = "{{ }} {{- -}} { } ` \" ' \\ # : - --- ... << * & ! | % @ ~ , $values $namespace shop a.shop.svc"
 WORDS = "yes on n null true 1.0 0644 1e3 0x1F 1_000 12:30:45 2001-01-01 1000000 9007199254740993 a é 日本 😀"

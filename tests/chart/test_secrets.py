@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from tests.support.charts import helm, resource
+from tests.support.bodies import resource
+from tests.support.charts import helm
 from tests.support.files import write_tree
 
 PLAIN = "correct-horse-battery"

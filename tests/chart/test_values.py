@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from gitops.manifest.objects import clone
-from tests.support.charts import deployment, differing, helm, resource
+from tests.support.bodies import deployment, resource
+from tests.support.charts import differing, helm
 
 SHOP = Path(__file__).with_name("shop.yaml").read_text()
 POD = ("spec", "template", "spec")

@@ -3,23 +3,11 @@
 import base64
 import subprocess
 
-import yaml
-
 from gitops.manifest.objects import clone, identify, mapping_at
 from gitops.manifest.yaml import read_documents
 from gitops.sandbox.tools import find_tool
-from tests.support import cluster, flux
 
 STAND_IN = "stand-in"
-
-
-def _as_data(write):
-    return lambda *args, **fields: yaml.safe_load(write(*args, **fields))
-
-
-resource, deployment, widget_definition = map(
-    _as_data, (flux.resource, cluster.deployment, cluster.widget_definition)
-)
 
 
 def helm(*args, check=True):

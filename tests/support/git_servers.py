@@ -3,7 +3,6 @@
 Each `secret()` is the decoded data of a Flux Secret.
 """
 
-import base64
 import os
 import socketserver
 import ssl
@@ -200,11 +199,6 @@ def signed_commit(repo, signer, files):
     repo.git(*signer.options, "commit", "--amend", "--allow-empty", "--no-edit", "--gpg-sign")
     repo.git("push", "--force", "origin", "HEAD")
     return repo.git("rev-parse", "HEAD")
-
-
-def as_manifest_data(secret):
-    """For the `data` of a Secret object."""
-    return {key: base64.b64encode(value).decode() for key, value in secret.items()}
 
 
 @pytest.fixture(scope="session")
