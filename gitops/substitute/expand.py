@@ -15,6 +15,7 @@ from gitops.substitute.template import DEFAULTS, LENGTH, Reference, Template, pa
 OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_IDENTITY = (("apiVersion",), ("kind",), ("metadata", "name"))
 _UNSET_SHOWN = 20
 _NO_SECRETS = Redactor(())
 
@@ -131,9 +132,12 @@ class _Expander:
 
     def _value(self, written: str, path: FieldPath) -> Any:
         text = self._text(written, path)
-        if text == written or not is_written_plain(written):
+        if text == written:
             return text
-        value = retype(text, self._manifest.body, path)
+        value = retype(text, self._manifest.body, path) if is_written_plain(written) else text
+        # The build has checked these, and all that follows relies on them.
+        if path in _IDENTITY and not (value and isinstance(value, str)):
+            raise self._located(GitopsError("after substitution, this is empty or is not text"), path)
         if (self._inserted or self._held) and value != text:
             self.result.secret_values.update(texts_in(value))
         return value

@@ -131,3 +131,17 @@ def test_runaway_nesting_and_growth_are_refused():
 
 def test_the_length_of_an_unset_variable_is_zero():
     assert value_of("<${#GONE}>") == "<0>"
+
+
+@pytest.mark.parametrize(
+    ("fields", "value", "where"),
+    [
+        ({"kind": "${X}"}, "[1]", "kind"),
+        ({"kind": "${X}"}, "", "kind"),
+        ({"apiVersion": "${X}"}, "{a: 1}", "apiVersion"),
+        ({"metadata": {"name": "${X}"}}, "", "metadata.name"),
+    ],
+)
+def test_an_object_cannot_lose_its_identity(fields, value, where):
+    with pytest.raises(GitopsError, match=f"one.yaml:1: .*: {where}: after substitution, this is empty"):
+        expanded(KILN | fields, {"X": value})
