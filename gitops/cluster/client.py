@@ -200,7 +200,9 @@ class Client:
         """The user that the server takes us for; empty when it does not say."""
         try:
             return str(mapping_at(self._send.review(_SELF_REVIEWS, {}), "userInfo").get("username", ""))
-        except GitopsError:
+        except ApiError as error:
+            if error.code not in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):  # before Kubernetes 1.28
+                raise
             return ""
 
     def can(self, verb: str, resource: Resource, namespace: str = "", name: str = "") -> bool:

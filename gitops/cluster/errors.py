@@ -3,9 +3,8 @@
 import re
 from http import HTTPStatus
 
-import msgspec
-
 from gitops.cluster.immutability import only_immutable_fields
+from gitops.cluster.refusal import Refusal, read_refusal
 from gitops.manifest.errors import GitopsError
 
 MAX_MESSAGE_LENGTH = 600
@@ -28,25 +27,6 @@ _SAFE_PHRASES = re.compile(
 )
 
 
-class Cause(msgspec.Struct):
-    reason: str = ""
-    field: str = ""
-
-
-class Details(msgspec.Struct):
-    kind: str = ""
-    name: str = ""
-    causes: list[Cause] = []
-
-
-class Status(msgspec.Struct):
-    """The body of a refusal."""
-
-    message: str = ""
-    reason: str = ""
-    details: Details = msgspec.field(default_factory=Details)
-
-
 class UnreachableError(GitopsError):
     """The server cannot be talked to at all, so that no other request is worth sending."""
 
@@ -58,14 +38,10 @@ class ApiError(GitopsError):
     """
 
     def __init__(self, code: int, answer: bytes, *, secret: bool) -> None:
-        try:
-            status = msgspec.json.decode(answer, type=Status)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            status = Status()  # A proxy's page, or the server's plain "404 page not found".
+        status = read_refusal(answer)
         self.code = code
         self.reason = status.reason if status.reason.isalpha() else ""
-        self.immutable = code == HTTPStatus.UNPROCESSABLE_ENTITY and only_immutable_fields(answer)
-        self.causes = status.details.causes
+        self.immutable = code == HTTPStatus.UNPROCESSABLE_ENTITY and only_immutable_fields(status)
         lacks_namespace = code == HTTPStatus.NOT_FOUND and status.details.kind == "namespaces"
         self.missing_namespace = status.details.name if lacks_namespace else None
         if self.missing_namespace:
@@ -88,7 +64,7 @@ def _shortened(message: str) -> str:
     return line if len(line) <= MAX_MESSAGE_LENGTH else f"{line[:half]} ... {line[-half:]}"
 
 
-def _without_values(code: int, status: Status) -> str:
+def _without_values(code: int, status: Refusal) -> str:
     fields = [
         f"{cause.field}: {cause.reason.removeprefix('FieldValue')}"
         for cause in status.details.causes

@@ -141,9 +141,8 @@ def _divide(body: Body, keep: Sequence[str]) -> _Division:
 def _our_entry(body: Body) -> Body:
     entries: list[Body] = body["metadata"].get("managedFields") or []
     for entry in entries:
-        if (entry.get("manager"), entry.get("operation")) == (FIELD_MANAGER, "Apply") and not entry.get(
-            "subresource"
-        ):
+        is_our_apply = (entry.get("manager"), entry.get("operation")) == (FIELD_MANAGER, "Apply")
+        if is_our_apply and not entry.get("subresource"):
             return entry
     return {}
 

@@ -2,7 +2,7 @@
 
 import re
 
-import msgspec
+from gitops.cluster.refusal import Cause, Refusal
 
 # A webhook's or a policy's refusal begins otherwise, whatever causes it gives.
 _BY_VALIDATION = re.compile(r'[\w.\-]+ "(?:[^"\\]|\\.)*" is invalid: ')
@@ -37,32 +37,13 @@ _CANNOT_CHANGE = re.compile(
 )
 
 
-class _Cause(msgspec.Struct):
-    reason: str = ""
-    message: str = ""
-    field: str = ""
-
-
-class _Details(msgspec.Struct):
-    causes: list[_Cause] = []
-
-
-class _Refusal(msgspec.Struct):
-    message: str
-    details: _Details
-
-
-def only_immutable_fields(answer: bytes) -> bool:
-    """Whether each cause in the body of a 422 is that a field cannot change."""
-    try:
-        refusal = msgspec.json.decode(answer, type=_Refusal)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return False
+def only_immutable_fields(refusal: Refusal) -> bool:
+    """Whether each cause of a 422 is that a field cannot change."""
     causes = refusal.details.causes
     return bool(causes and _BY_VALIDATION.match(refusal.message)) and all(map(_is_immutable, causes))
 
 
-def _is_immutable(cause: _Cause) -> bool:
+def _is_immutable(cause: Cause) -> bool:
     # A new object would not have the uid or the timestamp that was asked for either.
     if cause.field.startswith("metadata."):
         return False

@@ -4,13 +4,13 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import urllib3
 
 from gitops.cluster.errors import UnreachableError
+from gitops.manifest.deadline import Deadline, DeadlineError
 from gitops.manifest.errors import GitopsError
 
 CONNECTIONS = 24
@@ -68,20 +68,11 @@ class Session:
 
 def in_time(work: Callable[[], T]) -> T:
     """The library runs credential plugins with no deadline."""
-    result: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(work())
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=run, name="log-in", daemon=True).start()
     try:
-        return result.result(LOGIN_SECONDS)
+        return Deadline(LOGIN_SECONDS).wait_for(work)
+    except DeadlineError:
+        raise UnreachableError(f"the credential plugin gave no answer in {LOGIN_SECONDS:.0f} s") from None
     except GitopsError:
         raise
-    except TimeoutError:
-        raise UnreachableError(f"the credential plugin gave no answer in {LOGIN_SECONDS:.0f} s") from None
     except Exception as error:
         raise UnreachableError(f"cannot renew the credentials ({type(error).__name__})") from None

@@ -1,5 +1,6 @@
 """Types that several groups of settings use."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta
@@ -8,6 +9,8 @@ from gitops.manifest.typed import Record
 
 Duration = Annotated[str, Meta(title="duration")]
 
+_OBJECT_NAME = r"(?=.{1,253}\Z)[a-z0-9]+(?:(?:-+|\.)[a-z0-9]+)*"
+
 
 def about(description: str) -> Meta:
     return Meta(description=description)
@@ -15,3 +18,12 @@ def about(description: str) -> Meta:
 
 class SecretRef(Record, frozen=True):
     name: Annotated[str, about("A Secret in the instance's namespace."), Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        check_secret_name(self.name, "name")
+
+
+def check_secret_name(name: str, field: str) -> None:
+    """The error does not quote it, as it may be the token itself."""
+    if not re.fullmatch(_OBJECT_NAME, name):
+        raise ValueError(f"{field} must name a Secret: lower-case letters, digits, and inner dashes or dots")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import replace
 
-from gitops.config.common import Duration, SecretRef, about
+from gitops.config.common import Duration, SecretRef, about, check_secret_name
 from gitops.config.components import Components
 from gitops.config.duration import parse_duration
 from gitops.config.image_rules import Images
@@ -109,6 +109,10 @@ class ReconcilerConfig(Record, frozen=True):
     status_page: Annotated[StatusPage, about("The read-only status page.")] = StatusPage()
     push: Annotated[Push, about("The endpoint that a Git host calls after a push.")] = Push()
     notifications: Annotated[tuple[Notification, ...], about("Where failures and recoveries are sent.")] = ()
+
+    def __post_init__(self) -> None:
+        for name in self.pull_secret_names:
+            check_secret_name(name, "pullSecrets")
 
     @property
     def pull_secret_names(self) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 import yaml
 
 from gitops.config.loader import ConfigText, load_config
+from gitops.install.wishes import check_file
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import mapping_at
 from gitops.manifest.yaml import Document, find_line, read_documents
@@ -13,7 +14,9 @@ from gitops.sync.assignment import checked_source, load_runnable
 
 
 def validate(text: ConfigText) -> None:
-    """A bare document needs no source, since previews take it too. One in a ConfigMap does."""
+    """A bare document needs no source, since previews take it too. One in a ConfigMap does, and as
+    others can read it there, its URL may hold no credentials.
+    """
     documents = read_documents(text.data, text.file)
     config_maps = [one for one in documents if mapping_at(one.value).get("kind") == "ConfigMap"]
     if not config_maps:
@@ -35,7 +38,8 @@ def _validate_inside(holder: Document, manifest: ConfigText) -> None:
     if not isinstance(inner, str):
         raise GitopsError(f"{KEY} must be text", location=at_key, hint=f"write `{KEY}: |`")
     try:
-        load_runnable(ConfigText(inner.encode(), KEY))
+        load_runnable(text := ConfigText(inner.encode(), KEY))
+        check_file(text)
     except GitopsError as error:
         line = error.location.line if error.location else None
         error.location = at_key

@@ -10,6 +10,10 @@ from gitops.manifest.errors import GitopsError
 T = TypeVar("T")
 
 
+class DeadlineError(GitopsError):
+    pass
+
+
 class Deadline:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
@@ -41,5 +45,5 @@ class Deadline:
         except TimeoutError:
             raise self.missed() from None
 
-    def missed(self) -> GitopsError:
-        return GitopsError(f"timed out after {self._seconds:g}s")
+    def missed(self) -> DeadlineError:
+        return DeadlineError(f"timed out after {self._seconds:g}s")

@@ -1,11 +1,11 @@
 """Flux's `--default-service-account`, which keeps a unit that names no account from having full rights."""
 
+from collections.abc import Iterator
 from http import HTTPStatus
 from itertools import pairwise
 
 from gitops.cluster.errors import ApiError
 from gitops.manifest.objects import Body, Manifest, ObjectId, mapping_at
-from gitops.render.identity import BOOTSTRAPPED
 from gitops.render.supplies import Supplies
 from gitops.render.unit import FLUX_SYSTEM
 
@@ -13,26 +13,36 @@ _CONTROLLER = ObjectId("apps", "Deployment", FLUX_SYSTEM, "kustomize-controller"
 _FLAG = "--default-service-account"
 
 
-def default_account(root_objects: list[Manifest], supplies: Supplies) -> str:
-    """As the root installs Flux, or else as the cluster runs it. Empty when there is none."""
-    for manifest in root_objects:
-        if manifest.id._replace(namespace=FLUX_SYSTEM) == _CONTROLLER:
-            return _flag_of(manifest.body)
+def default_account(root_objects: list[Manifest], supplies: Supplies, earlier: str) -> str:
+    """As the root installs Flux, or as the cluster runs it. Removing Flux leaves `earlier` in force."""
+    name = earlier
+    for controller in _controllers(root_objects, supplies):
+        if name := _flag_of(controller.body):
+            break
+    return name
+
+
+def _controllers(root_objects: list[Manifest], supplies: Supplies) -> Iterator[Manifest]:
+    yield from (one for one in root_objects if one.id._replace(namespace=FLUX_SYSTEM) == _CONTROLLER)
     try:
-        live = supplies.live(BOOTSTRAPPED) and supplies.live(_CONTROLLER)
+        if live := supplies.live(_CONTROLLER):
+            yield live.manifest
     except ApiError as error:
-        if error.code != HTTPStatus.FORBIDDEN:
+        if error.code != HTTPStatus.FORBIDDEN:  # Whoever may not read this has no full rights to hand out.
             raise
-        return ""  # Whoever may not read this has no full rights to hand out.
-    return _flag_of(live.manifest.body) if live else ""
 
 
 def _flag_of(deployment: Body) -> str:
-    containers = _items(mapping_at(deployment, "spec", "template", "spec").get("containers"))
-    arguments = [str(one) for container in containers for one in _items(mapping_at(container).get("args"))]
-    words = [word for argument in arguments for word in argument.split("=", 1)]
-    return dict(pairwise(words)).get(_FLAG, "")
+    """It is written `--flag=value` or `--flag value`, and the last one counts."""
+    words: list[str] = []
+    pod = mapping_at(deployment, "spec", "template", "spec")
+    for container in map(mapping_at, _items(pod, "containers")):
+        for argument in (*_items(container, "command"), *_items(container, "args")):
+            words += str(argument).split("=", 1)
+    values = [value for word, value in pairwise(words) if word == _FLAG]
+    return values[-1] if values else ""
 
 
-def _items(value: object) -> list[object]:
+def _items(body: Body, key: str) -> list[object]:
+    value = body.get(key)
     return value if isinstance(value, list) else []

@@ -57,6 +57,7 @@ class Repository:
         self._tenancy = Tenancy(inputs.authority)
         self._roster = Roster()
         self._first_look: Rendered | None = None
+        self._default_account = ""
 
     @cached_property
     def root(self) -> Unit:
@@ -91,7 +92,7 @@ class Repository:
                 return replace(rendered, children=[])  # They are for whatever reconciles that cluster.
             if tenant and (rendered.children or any(held.group == SOURCE_GROUP for held in rendered.catalog)):
                 return self._roster.vet(rendered, tenant, self._reserved)
-            if any(child.account is None for child in rendered.children) and (name := self._default_account):
+            if name := self._default_account:
                 named = [
                     one if one.account else _amended(one, service_account_name=name)
                     for one in rendered.children
@@ -177,11 +178,13 @@ class Repository:
         """Render afresh, telling `observer` of each step."""
         return self._afresh(unit, self._setting(unit, self._tenancy.tenant_of(unit)), observer).rendered
 
-    @cached_property
-    def _default_account(self) -> str:
-        """Only the server can say what that account may do, so a preview does not use it."""
-        root = self._first_look.objects if self._first_look else []
-        return default_account(root, self._supplies) if self._inputs.authority else ""
+    def settle_default_account(self, earlier: str) -> str:
+        """For units that name none. Only the server can say what it may do, so a preview has none."""
+        root = self._first_look
+        if not (self._inputs.authority and root and root.children):
+            return earlier
+        self._default_account = default_account(root.objects, self._supplies, earlier)
+        return self._default_account
 
     @cached_property
     def _reserved(self) -> set[UnitId | ObjectId]:

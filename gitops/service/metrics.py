@@ -54,10 +54,8 @@ def _of_status(status: Status) -> Iterator[Metric]:
             "gitops_last_run_timestamp_seconds", "When it began.", run.started.timestamp()
         )
         yield GaugeMetricFamily("gitops_last_run_success", "1 if it met sync.successRatio.", run.success)
-    units, states = (
-        GaugeMetricFamily("gitops_units", "Units.", labels=["state"]),
-        Tally(one.state for one in status.units),
-    )
+    units = GaugeMetricFamily("gitops_units", "Units.", labels=["state"])
+    states = Tally(one.state for one in status.units)
     for state in Outcome:
         units.add_metric([state], states[state])
     ready = GaugeMetricFamily("gitops_unit_ready", "1 when it is applied and healthy.", labels=["unit"])

@@ -79,10 +79,8 @@ def _message(target: Notification, news: list[News], instance: str) -> dict[str,
             for one in shown
         ]
         return {"version": JSON_VERSION, "instance": instance, "events": events, "more": more}
-    lines = [
-        f"gitops {instance}",
-        *(f"{one.reason}: {one.message}" for one in shown),
-        *[f"and {more} more"] * bool(more),
-    ]
+    lines = [f"gitops {instance}", *(f"{one.reason}: {one.message}" for one in shown)]
+    if more:
+        lines.append(f"and {more} more")
     # Slack reads <...> as a link or a mention, even with its markup off.
     return {"text": html.escape("\n".join(lines), quote=False), "mrkdwn": False, "unfurl_links": False}

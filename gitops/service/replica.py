@@ -162,11 +162,8 @@ class Replica:
             del lease.notes[UNFINISHED]
             if fetch:
                 lease.renew()
-        source, path, report = (
-            job.follower.address,
-            job.follower.source.path,
-            result if isinstance(result, Report) else None,
-        )
+        source, path = job.follower.address, job.follower.source.path
+        report = result if isinstance(result, Report) else None
         with self._journal_lock:
             news = self._journal.record(
                 result, started=started, source=source, path=path, settings=self.config.sync, request=request

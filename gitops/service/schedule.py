@@ -79,9 +79,8 @@ class Schedule:
     def _work(self, tick: Tick) -> None:
         again_in = None
         while not self._stopped:
-            if fetch := self.due.wait(
-                None if again_in is None else max(again_in, SHORTEST_UNIT_INTERVAL_SECONDS)
-            ):
+            patience = None if again_in is None else max(again_in, SHORTEST_UNIT_INTERVAL_SECONDS)
+            if fetch := self.due.wait(patience):
                 self.due.clear()
                 self.last = datetime.now(UTC)
             if not self._stopped:

@@ -42,17 +42,17 @@ class Sops:
 
     def _run(self, content: bytes, stored: Format, wanted: Format, *, refusal_key: Hashable) -> bytes:
         """A refusal is remembered too, where the same keys can only give the same answer."""
-        content, keys, may_change = (
-            restrict(content, stored, self._access) if self._access else Restricted(content, [], True)
-        )
+        restricted = Restricted(content, [], calls_out=True)
+        if self._access:
+            restricted = restrict(content, stored, self._access)
         if refusal := self._cache.get(refusal_key):
             status, plain, complaint = int(refusal), b"", b""
         else:
-            status, plain, complaint = self._starter.take(stored, wanted).finish(content)
-        if status in _DAMAGED or (status == _NO_KEY and not may_change):
+            status, plain, complaint = self._starter.take(stored, wanted).finish(restricted.content)
+        if status in _DAMAGED or (status == _NO_KEY and not restricted.calls_out):
             self._cache.put(refusal_key, b"%d" % status)
         if status == _NO_KEY:
-            raise no_key_fits(keys or _KEY_NAME.findall(complaint.decode(errors="replace")))
+            raise no_key_fits(restricted.key_names or _KEY_NAME.findall(complaint.decode(errors="replace")))
         if status in _DAMAGED:
             raise GitopsError("cannot decrypt: the ciphertext is damaged, or was moved to another field")
         if status:

@@ -83,9 +83,9 @@ def rules_of(
         labels = mapping_at(unit.manifest.body, "metadata", "labels") if unit.manifest else {}
         return config.filter.takes({name: str(value) for name, value in labels.items()})
 
-    vital = {_secret_id(instance.namespace, secret) for secret in config.secrets} | (
-        {home} if home else set()
-    )
+    vital = {_secret_id(instance.namespace, secret) for secret in config.secrets}
+    if home:
+        vital.add(home)
     return Rules(
         mode=Mode(config.sync.mode),
         prune_root=prune_root,

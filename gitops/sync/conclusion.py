@@ -80,14 +80,15 @@ class Conclusion:
             return Pruned()
         # Until its new objects are healthy or given up on, a unit keeps its old ones.
         applied = {
-            unit: standing
-            for unit, standing in walk.applied.items()
+            unit
+            for unit in walk.applied
             if not (self._rules.writes and reports[unit].outcome is Outcome.PROGRESSING)
         }
         root = None if scope.is_partial else scope.top.id
         present = self._survey.units | walk.schedule.units
+        empty = walk.empty | {unit.id for unit in self._survey.empty if self._rules.takes(unit)}
         rules = PruneRules(
-            self._inventory, present, applied, root, self._rules.prune_root, self._parts.flux.temper
+            self._inventory, present, applied, empty, root, self._rules.prune_root, self._parts.flux.temper
         )
         wishes = Wishes(rules, self._survey, self._parts.targets)
         pruner = Pruner(rules, wishes, deleter, gate.control, deletes=self._rules.writes)

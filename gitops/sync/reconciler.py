@@ -86,6 +86,7 @@ class Reconciler:
         self._flux.begin(store.inventory, rules)
         if not scope.is_partial:
             store.inventory.settle_on(scope.origin)
+            store.inventory.confine(scope.repository.settle_default_account(store.inventory.default_account))
         survey = partial(Survey, scope.repository, scope.tops, cluster_of=self._cluster_of)
         forecast = None if rules.writes else Forecast(partial=scope.is_partial)
         planner = Planner(
@@ -125,7 +126,7 @@ class Reconciler:
         self._flux.add_warnings(report, is_partial=scope.is_partial)
         for gone in self._waiting_since.keys() - walk.schedule.units.keys():
             del self._waiting_since[gone]
-        if rules.writes and not control.suspended and (control.confirmed or control.released):
+        if rules.writes and (control.confirmed or control.released):
             self._controls.update(partial(_use_up, control))
         return report
 

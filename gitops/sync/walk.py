@@ -28,7 +28,6 @@ from gitops.sync.applying.apply import Applier
 from gitops.sync.applying.preview import Previewer
 from gitops.sync.planning.plan import Planner
 from gitops.sync.planning.step import Plan
-from gitops.sync.pruning.verdicts import Applied
 from gitops.sync.readiness import Readiness, health_rules
 from gitops.sync.report import WRITES, Action, Change, Outcome, UnitReport
 from gitops.sync.requests import Requests
@@ -71,7 +70,8 @@ class Walk:
     def __init__(self, parts: Parts, pace: Pace, *, revision: str, mode: Mode, sandbox: bool) -> None:
         self.schedule = Schedule(parts.repository.unknown_inputs, lenient=mode is not Mode.APPLY or sandbox)
         self.reports: dict[UnitId, UnitReport] = {}
-        self.applied: dict[UnitId, Applied] = {}
+        self.applied: set[UnitId] = set()
+        self.empty: set[UnitId] = set()  # applied, with no object
         self.claimed: set[Address] = set()  # by units that were applied
         self.secret_values: set[str] = set()
         self._parts, self._pace, self._revision, self._mode = parts, pace, revision, mode
@@ -124,7 +124,8 @@ class Walk:
 
     def _start(self, units: list[Unit]) -> None:
         plans = [plan for unit in units if (plan := self._plan(unit))]
-        if self._mode is Mode.APPLY and any([self._intend(plan) for plan in plans]):  # noqa: C419
+        untracked = [plan for plan in plans if self._mode is Mode.APPLY and self._intend(plan)]
+        if untracked:
             self._parts.store.save()
         for plan in plans:
             plan.known = {
@@ -215,9 +216,11 @@ class Walk:
             self.schedule.note_lack(unit.id, plan.lacks)
             self._got_done[unit.id] = {one.id: one for one in plan.changes if one.action in _GOT_DONE}
         outcome = Outcome.FAILED if plan.errors else Outcome.APPLIED
-        self.applied.pop(unit.id, None)
+        self.applied.discard(unit.id)
         if not plan.errors:
-            self.applied[unit.id] = Applied(unit, empty=not rendered.objects)
+            self.applied.add(unit.id)
+            if not rendered.objects:
+                self.empty.add(unit.id)
             self.claimed.update(map(plan.address, plan.steps))
             self.schedule.provide(rendered.catalog)
             children = self._parts.repository.accept(rendered)

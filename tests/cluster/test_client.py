@@ -8,11 +8,13 @@ import pytest
 from gitops.cluster import client as client_module
 from gitops.cluster.client import connect
 from gitops.cluster.errors import ApiError, UnreachableError
-from gitops.cluster.resources import CONFIG_MAPS, SECRETS
+from gitops.cluster.resources import CONFIG_MAPS, SECRETS, Resource
 from gitops.cluster.wire import encode
 from gitops.manifest.errors import GitopsError
+from gitops.sandbox.cluster import Sandbox
 from gitops.sandbox.kubeconfig import kubeconfig_text
 from tests.support.api_proxy import DROP_ANSWER, DROP_REQUEST
+from tests.support.waiting import eventually
 
 CANARY = "canary-7f3a"
 
@@ -109,17 +111,29 @@ def test_a_retry_after_beyond_the_deadline_is_not_waited_for(apply, proxy):
     assert len(proxy.requests) == 1
 
 
-def test_a_broken_group_is_unavailable_not_absent_and_stops_no_other(client, proxy):
-    proxy.fault = lambda method, path: (503, {}, b"") if path.startswith("/apis/batch") else None
-    with pytest.raises(GitopsError, match="batch/v1 is unavailable"):
-        client.discovery.find("batch/v1", "Job")
-    assert client.discovery.find("apps/v1", "Deployment").plural == "deployments"
-    assert client.discovery.find("apps/v1", "Nothing") is None
-    assert client.discovery.find("nothing.example/v1", "Nothing") is None
+def test_a_broken_group_is_unavailable_not_absent_and_stops_no_other():
+    """In a cluster of its own, as a broken APIService would stall the deletion of other tests' namespaces."""
+    services = Resource("apiregistration.k8s.io/v1", "APIService", "apiservices", namespaced=False)
+    spec = {"group": "broken.example", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1}
+    spec["service"] = {"namespace": "default", "name": "missing"}
+    with Sandbox() as sandbox, connect(kubeconfig=str(sandbox.kubeconfig)) as client:
+        discovery = client.discovery
 
-    proxy.fault = lambda method, path: None
-    client.discovery.forget_absences()
-    assert client.discovery.find("batch/v1", "Job").namespaced
+        def answer():
+            discovery.forget_absences()
+            try:
+                return discovery.find_any("broken.example", "Widget") or "absent"
+            except GitopsError as error:
+                return error.cause
+
+        created = client.create(services, {"metadata": {"name": "v1.broken.example"}, "spec": spec})
+        eventually(lambda: "broken.example/v1 is unavailable" in answer())
+        assert discovery.find("apps/v1", "Deployment").plural == "deployments"
+        assert discovery.find("apps/v1", "Nothing") is None
+        assert discovery.find("nothing.example/v1", "Nothing") is None
+
+        client.delete(services, created)
+        eventually(lambda: answer() == "absent")
 
 
 def test_a_delete_spares_an_object_made_since(apply, client, kubectl, namespace, live):

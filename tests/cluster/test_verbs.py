@@ -158,3 +158,9 @@ def test_a_refused_event_is_no_error(client, proxy, namespace):
     about = {"apiVersion": "v1", "kind": "ConfigMap", "namespace": namespace, "name": "a"}
     record(client, about, reason="Failed", message="m", warning=True)
     assert len(proxy.paths("POST")) == 1
+
+
+def test_whoami_fails_when_the_server_does(client, proxy):
+    proxy.fault = lambda method, path: (500, {}, b"")
+    with pytest.raises(GitopsError, match="500"):
+        client.within(0.1).whoami()

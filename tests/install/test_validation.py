@@ -22,6 +22,12 @@ BLOCK = HEAD + "  config.yaml: |\n\n    # a note\n    source: {url: 'git@git.exa
         (f'{HEAD}  config.yaml: "\\nlogLevl: a"'.encode(), "f:6: unknown field logLevl\n  on line 2 of"),
         (f"{HEAD}  config.yaml: |\n    logLevel: info".encode(), "f:6: source.url is required"),
         (f"{HEAD}  config.yaml:\n    logLevel: info".encode(), "f:6: config.yaml must be text"),
+        (
+            BLOCK.replace("git@git.example:a", "https://t@git.example/a").replace("Levl", "Level").encode(),
+            "f:9: source.url: the URL holds",
+        ),
+        (b"\npush:\n  secretRef: {name: Git_Auth}\n", "f:3: push.secretRef"),
+        (b"\npullSecrets: [a/b]\n", "f:2: pullSecrets must name a Secret"),
         (f"{HEAD}  config.yml: a".encode(), "f:5: the ConfigMap has no key config.yaml"),
     ],
 )

@@ -164,3 +164,10 @@ def test_run_keeps_its_digests_when_the_settings_change(
     git_repo.commit({"clusters/prod/app.yaml": app + uses("later", "public/app:1")})
     eventually(lambda: live("configmap", "later"))
     assert digest_in(live("configmap", "later")) == first
+
+
+def test_units_go_on_sharing_an_object_that_is_pinned(sync, registry, login, uses):
+    registry.push_image("app:1")
+    files = {f"{name}/all.yaml": uses("shared") for name in "ab"}
+    assert sync({"root/all.yaml": login + unit("a") + unit("b"), **files}).ok
+    assert problems(sync()) == ""

@@ -291,3 +291,7 @@ def test_fluxs_default_account_confines_a_unit_that_names_none(sync, namespace, 
     report = sync({"root/all.yaml": root, "root/flux.yaml": yaml.safe_dump(controller), **files})
     assert outcomes(report) == {"a": "applied", "b": "failed"}
     assert f'User "system:serviceaccount:{namespace}:team" cannot' in problems(report)
+
+    assert outcomes(sync({"root/flux.yaml": None})) == {"a": "applied", "b": "failed"}
+    del controller["spec"]["template"]["spec"]["containers"][0]["args"]
+    assert sync({"root/flux.yaml": yaml.safe_dump(controller)}).ok

@@ -55,9 +55,8 @@ class PushEndpoint(Attachment):
         self._token = b""
         self._secret_name: str | None = None
         self._reread_at = 0.0
-        self._owes_a_sync = (
-            False  # for signed pushes above the rate, the last of which may be the one that counts
-        )
+        # For signed pushes above the rate, the last of which may be the one that counts.
+        self._owes_a_sync = False
         # Apart, so that strangers cannot use up what the Git host needs.
         self._signed, self._unsigned = _Allowance(), _Allowance()
 

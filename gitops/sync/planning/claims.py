@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gitops.manifest.errors import GitopsError, Location
+from gitops.manifest.objects import Manifest
 from gitops.render.ownership import unowned
 from gitops.render.unit import Account, UnitId
 from gitops.sync.planning.payload import with_owner
@@ -37,9 +38,7 @@ class Claims:
             if shared := self._shared_with_owner(step, address, entry):
                 return shared
         first = self._first.get((address, None)) or self._first.setdefault((address, account), step)
-        if first.manifest is not step.manifest and unowned(first.manifest.body) != unowned(
-            step.manifest.body
-        ):
+        if not _same(first.manifest, step.manifest):
             raise _differs(first.owner, first.manifest.origin)
         return step._replace(payload=first.payload, owner=first.owner)
 
@@ -52,9 +51,15 @@ class Claims:
         if theirs is None:
             if self._marks.digest(shared.payload, shared.ignored) != entry.digest:
                 raise _differs(entry.unit, None)
-        elif unowned(theirs.manifest.body) != unowned(step.manifest.body):
+        elif not _same(theirs.manifest, step.manifest) and not _same(
+            self._survey.pinned(theirs), step.manifest
+        ):
             raise _differs(entry.unit, theirs.manifest.origin)
         return shared
+
+
+def _same(one: Manifest, other: Manifest) -> bool:
+    return one is other or unowned(one.body) == unowned(other.body)
 
 
 def _differs(owner: UnitId, origin: Location | None) -> GitopsError:

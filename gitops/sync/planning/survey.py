@@ -35,11 +35,13 @@ class Survey:
         self.units: dict[UnitId, Unit] = {}
         self.unknown: dict[UnitId, Unit] = {}
         self.secret_values: set[str] = set()
+        self._rendered: dict[UnitId, Rendered] = {}
+        self._pinned: dict[UnitId, dict[ObjectId, Manifest]] = {}
         self._named: dict[tuple[str, str, str], list[Want]] = defaultdict(list)
         self._hashed: dict[tuple[str, str, str], list[Want]] = defaultdict(list)
         self._generated: dict[tuple[str, str, str], list[Want]] = defaultdict(list)
         self._inside: dict[tuple[str, ObjectId], dict[UnitId, Want]] = defaultdict(dict)
-        repository = repository.fork()
+        repository = self._repository = repository.fork()
         for unit, rendered, errors, _ in chain.from_iterable(walk(repository, top) for top in tops):
             self.units[unit.id] = unit
             if lost := next((error for error in errors if isinstance(error, UnreachableError)), None):
@@ -51,6 +53,18 @@ class Survey:
                 raise
             except GitopsError:
                 self.unknown[unit.id] = unit
+
+    @property
+    def empty(self) -> list[Unit]:
+        """The units that build nothing."""
+        return [rendered.unit for rendered in self._rendered.values() if not rendered.objects]
+
+    def pinned(self, want: Want) -> Manifest:
+        """The object as its unit would send it. This may ask a registry, which nothing else here does."""
+        if want.unit.id not in self._pinned:
+            objects = self._repository.pin(self._rendered[want.unit.id]).objects
+            self._pinned[want.unit.id] = {manifest.id: manifest for manifest in objects}
+        return self._pinned[want.unit.id].get(want.manifest.id, want.manifest)
 
     def wants(self, address: Address) -> Iterator[Want]:
         cluster, (_, kind, namespace, name) = address
@@ -78,6 +92,7 @@ class Survey:
     def _add(self, rendered: Rendered, cluster: str) -> bool:
         """False when a name depends on a value that is not known."""
         self.secret_values |= rendered.secret_values
+        self._rendered[rendered.unit.id] = rendered
         certain = True
         for manifest in rendered.objects:
             want, written = Want(rendered.unit, manifest), manifest.id

@@ -1,6 +1,5 @@
 """Held deletions, and a person's word on them."""
 
-import secrets
 import threading
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -63,9 +62,8 @@ def leave_word(client: Client, instance: Instance, chosen: Iterable[Held], *, de
     def edit(control: Control) -> None:
         control.confirmed = control.confirmed | uids if delete else control.confirmed - uids
         control.released = control.released - uids if delete else control.released | uids
-        control.request = secrets.token_hex(8)
 
-    Controls(client, instance).update(edit)
+    Controls(client, instance).ask_for_sync(edit)
 
 
 def carry_out(client: Client, instance: Instance, chosen: Iterable[Held], *, delete: bool) -> list[Change]:

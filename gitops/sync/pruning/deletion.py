@@ -10,10 +10,9 @@ from typing import NamedTuple
 from gitops.cluster.client import FIELD_MANAGER
 from gitops.cluster.errors import ApiError
 from gitops.cluster.resources import Resource
-from gitops.cluster.wire import Metadata
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
-from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, UnitId, is_unit
+from gitops.render.unit import UnitId, is_unit
 from gitops.sync.applying.drift import metadata_of
 from gitops.sync.directives import Directives
 from gitops.sync.instance import Instance
@@ -23,6 +22,7 @@ from gitops.sync.requests import Requests
 from gitops.sync.stages import stage_of
 from gitops.sync.state.inventory import OWN_CLUSTER, Access, Address, Inventory
 from gitops.sync.state.store import neighbours
+from gitops.sync.takeover.kustomizations import owner_of
 from gitops.sync.targets import FATAL, Target, Targets
 
 TERMINATION_POLL_SECONDS = 0.25
@@ -129,7 +129,7 @@ class Deleter:
             if entry.uid or error.code != HTTPStatus.FORBIDDEN:
                 raise
             return Change(address.id, Action.RELEASED, "it was never seen to be applied, and may not be read")
-        if not found or (not entry.uid and _owner(metadata_of(found.body)) != entry.unit):
+        if not found or (not entry.uid and owner_of(metadata_of(found.body).labels or {}) != entry.unit):
             return None
         # A tenant's rights leave Git with it, while the deletion of its claims is still held.
         if address in self._inventory.held:
@@ -153,7 +153,7 @@ class Deleter:
     def _reason_to_spare(self, address: Address, body: Body) -> str | None:
         live, entry = metadata_of(body), self._inventory.objects[address]
         is_labelled = self._instance.has_labelled(live) or address in self._inventory.unlabelled
-        if not is_labelled or _owner(live) not in self._inventory.units:
+        if not is_labelled or owner_of(live.labels or {}) not in self._inventory.units:
             return "its labels say that it is not this instance's"
         # An operator may copy our labels to an object of its own, but not our name as a field manager.
         if live.uid != entry.uid and not any(
@@ -178,8 +178,3 @@ class Deleter:
                 if left is None or left["metadata"]["uid"] != live.uid:
                     break
                 self._requests.pause(TERMINATION_POLL_SECONDS)
-
-
-def _owner(live: Metadata) -> UnitId:
-    labels = live.labels or {}
-    return UnitId(labels.get(OWNER_NAMESPACE, ""), labels.get(OWNER_NAME, ""))

@@ -23,6 +23,7 @@ from gitops.sync.report import Action, Change
 from gitops.sync.stages import CASCADES, CRD, NAMESPACE, containers_of, kind_id, kind_of
 from gitops.sync.state.control import Control
 from gitops.sync.state.inventory import OWN_CLUSTER, Address, Entry, Hold, deletion_of
+from gitops.sync.targets import FATAL
 
 
 @dataclass
@@ -167,7 +168,9 @@ class Pruner:
             return Verdict(Action.HELD, f"it holds {spared[0].id}, which is not to be pruned")
         if doomed.borrowed:
             return Verdict(Action.HELD, "its unit's service account has no rights to it any more")
-        if other := self._other_trackers.get(doomed.body["metadata"]["uid"]):
+        if isinstance(trackers := self._other_trackers, GitopsError):
+            return Verdict(Action.HELD, f"another instance may have applied it too: {trackers}")
+        if other := trackers.get(doomed.body["metadata"]["uid"]):
             return Verdict(Action.HELD, f"the instance {other} has applied it too")
         return verdict
 
@@ -199,8 +202,13 @@ class Pruner:
         }
 
     @cached_property
-    def _other_trackers(self) -> dict[str, Instance]:
-        return self._deleter.other_trackers()
+    def _other_trackers(self) -> dict[str, Instance] | GitopsError:
+        try:
+            return self._deleter.other_trackers()
+        except FATAL:
+            raise
+        except GitopsError as error:
+            return error
 
     def _without_needed_kubeconfigs(self, doomed: list[Doomed]) -> list[Doomed]:
         """Without its kubeconfig, what is left in another cluster could never be deleted."""

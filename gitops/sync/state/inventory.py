@@ -122,6 +122,7 @@ class _Stored(msgspec.Struct):
     foreign: list[tuple[Address, Origin]]
     vital: frozenset[ObjectId]
     from_flux: dict[str, list[ObjectId]]
+    default_account: str
 
 
 class Inventory:
@@ -137,6 +138,7 @@ class Inventory:
         # Flux's inventories that have been taken over, each with the objects that are still to be.
         self.from_flux: dict[str, list[ObjectId]] = {}
         self.unlabelled: set[Address] = set()  # taken over by a sync that writes nothing; never stored
+        self.default_account = ""  # Flux's, as it was last seen
         self.dirty = False
 
     def settle_on(self, origin: Origin) -> None:
@@ -154,6 +156,10 @@ class Inventory:
         for address in self.foreign.keys() & applied:
             del self.foreign[address]
             self.dirty = True
+
+    def confine(self, default_account: str) -> None:
+        self.dirty |= default_account != self.default_account
+        self.default_account = default_account
 
     def protect(self, vital: frozenset[ObjectId]) -> None:
         self.dirty |= vital != self.vital
@@ -259,7 +265,9 @@ class Inventory:
         for (cluster, target), entry in self.objects.items():
             objects[cluster].append((target, entry))
         units, held, foreign = list(self.units.items()), list(self.held.items()), list(self.foreign.items())
-        stored = _Stored(self.origin, units, objects, held, foreign, self.vital, self.from_flux)
+        stored = _Stored(
+            self.origin, units, objects, held, foreign, self.vital, self.from_flux, self.default_account
+        )
         # Most of the bytes are hashes, on which a higher level would only spend time.
         return gzip.compress(msgspec.json.encode(stored), compresslevel=1, mtime=0)
 
@@ -272,7 +280,7 @@ class Inventory:
         inventory = cls()
         inventory.origin, inventory.units, inventory.vital = stored.origin, dict(stored.units), stored.vital
         inventory.held, inventory.foreign = dict(stored.held), dict(stored.foreign)
-        inventory.from_flux = stored.from_flux
+        inventory.from_flux, inventory.default_account = stored.from_flux, stored.default_account
         inventory.objects = {
             Address(cluster, target): entry
             for cluster, entries in stored.objects.items()

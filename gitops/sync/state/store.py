@@ -8,11 +8,12 @@ import base64
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
+from http import HTTPStatus
 
 import msgspec
 
 from gitops.cluster.client import Client
-from gitops.cluster.errors import ApiError, UnreachableError
+from gitops.cluster.errors import ApiError
 from gitops.cluster.resources import CONFIG_MAPS, SECRETS
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
@@ -164,18 +165,17 @@ class Store:
 
 
 def neighbours(client: Client, instance: Instance) -> Iterator[tuple[Instance, Inventory]]:
-    """The other instances that keep their state in the same namespace, as far as it can be read."""
+    """The other instances that keep their state in the same namespace, as far as we may read it."""
     others = f"{STATE_LABEL},{STATE_LABEL}!={instance.name}"
-    heads = []
-    with suppress(ApiError):
+    try:
         heads = list(client.list_metadata(CONFIG_MAPS, instance.namespace, labels=others))
+    except ApiError as error:
+        if error.code != HTTPStatus.FORBIDDEN:
+            raise
+        return
     for head in heads:
-        try:
-            other = Instance(instance.namespace, (head.labels or {})[STATE_LABEL])
+        other = Instance(instance.namespace, (head.labels or {})[STATE_LABEL])
+        with suppress(ForbiddenStateError):
             store = Store(client, other)
             store.load()
-        except UnreachableError:
-            raise
-        except GitopsError:
-            continue
-        yield other, store.inventory
+            yield other, store.inventory

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from gitops.sync.instance import Instance
+from gitops.sync.state.control import Controls
 from tests.support.cluster import namespace_object, widget_definition
 from tests.support.flux import config_map, resource, unit
 from tests.support.pruning import ALLOW, BROKEN, PRUNE, annotated, claim, rights, verdicts
@@ -181,3 +183,22 @@ def test_the_suggested_command_reaches_the_same_instance(gitops, kubeconfig, wri
     _, *suggested = shlex.split(result.stderr.split("`")[1])
     assert suggested == ["prune", "--confirm", *place]
     assert gitops(*suggested).stdout == f"ConfigMap/{namespace}/x deleted\n"
+
+
+@pytest.mark.parametrize("stall", [{"suspend": True}, {"needs": ["missing"]}])
+def test_a_renamed_unit_that_builds_nothing_holds_before_its_first_apply(commit, maps, uids, stall):
+    commit(unit("a"), a=maps("x"))
+    assert verdicts(commit(unit("b", **stall), b="")) == {"x": "held"}
+    assert uids().keys() == {"x"}
+
+
+def test_a_hold_outlasts_a_suspension(commit, maps, prune, client, namespace):
+    other = f"{namespace}-b"
+    commit(unit("a"), a=maps("x") + claim("data", namespace) + namespace_object(other))
+    commit(unit("a"), a=maps("x"))
+    Controls(client, Instance(namespace, "test")).update(lambda control: setattr(control, "suspended", True))
+    assert verdicts(commit(unit("a"), a="")) == prune() == {"data": "held", other: "held"}
+    commit(unit("a"), a=config_map("new", other))
+    assert prune() == {"data": "held"}
+    commit(unit("a", prune=False))
+    assert prune() == {}

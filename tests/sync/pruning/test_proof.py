@@ -141,3 +141,11 @@ def test_two_syncs_of_one_instance_exclude_each_other(client, namespace):
         pass
     with second.held(patience=0):
         assert second.lease.held
+
+
+@pytest.mark.parametrize("unread", ["sync.gitops%2Fstate%21%3D", "gitops-state.other"])
+def test_a_neighbour_whose_state_is_not_read_may_want_it(commit, maps, proxy, client, namespace, unread):
+    commit(maps("x"), rules={"using": Reconciler(client, Instance(namespace, "other"))})
+    commit(maps("x"))
+    proxy.fault = lambda method, path: (500, {}, b"") if unread in path else None
+    assert verdicts(commit()) == {"x": "held"}

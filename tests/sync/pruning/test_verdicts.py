@@ -6,7 +6,7 @@ import pytest
 
 from gitops.manifest.objects import ObjectId
 from gitops.render.unit import implicit_root
-from gitops.sync.pruning.verdicts import Applied, PruneRules
+from gitops.sync.pruning.verdicts import PruneRules
 from gitops.sync.state.inventory import Address, Entry, Inventory, Origin, Terms, UnitRecord
 
 
@@ -25,8 +25,8 @@ def random_rules(rng):
             rng.choice(units).id, "v1", rng.choice(["", "", "allowed", "never"])
         )
     present = {unit.id: unit for unit in units if unit is units[0] or rng.random() < 0.6}
-    applied = {key: Applied(unit, rng.random() < 0.2) for key, unit in present.items() if rng.random() < 0.8}
-    return PruneRules(inventory, present, applied, units[0].id, rng.random() < 0.7)
+    applied, empty = ({unit for unit in present if rng.random() < share} for share in (0.8, 0.2))
+    return PruneRules(inventory, present, applied, empty, units[0].id, rng.random() < 0.7)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -44,10 +44,7 @@ def test_a_deletion_needs_every_condition_and_no_more(seed):
                 unit in rules.applied
                 and (unit != rules.root or rules.prune_root)
                 and not (orphaned or entry.deletion == "never" or address in inventory.foreign)
-                and (
-                    entry.deletion == "allowed"
-                    or not (rules.applied[unit].empty or "Namespace" in address.id)
-                )
+                and (entry.deletion == "allowed" or not ((unit in rules.empty) or "Namespace" in address.id))
             )
             verdict, doubted = rules.judge(address, entry, None), rules.judge(address, entry, rules.root)
             assert bool(verdict and verdict.action == "deleted") == expected
