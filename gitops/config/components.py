@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from gitops import __version__
-from gitops.config.common import about
+from gitops.config.common import about, shaped
 from gitops.manifest.typed import Record
 
 _SCALES = {"": Decimal(1), "m": Decimal("0.001")}
@@ -21,12 +21,7 @@ _TAG = r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}(?:@sha256:[0-9a-f]{64})?$"
 _LEAST_MEMORY = 1 << 20
 
 
-def _shaped(pattern: str, **more: object) -> Meta:
-    """For the schema alone, since the records say what is wrong in plainer words."""
-    return Meta(extra_json_schema={"pattern": pattern, **more})
-
-
-Quantity = Annotated[str | float, Meta(title="quantity"), _shaped(_QUANTITY, minimum=0)]
+Quantity = Annotated[str | float, Meta(title="quantity"), shaped(_QUANTITY, minimum=0)]
 
 
 def quantity_text(quantity: str | float) -> str:
@@ -61,8 +56,8 @@ class Limit(Resources, frozen=True):
 
 
 class Image(Record, frozen=True):
-    repo: Annotated[str, about("The image's name, with its registry."), _shaped(_REPOSITORY)] = "gitops"
-    tag: Annotated[str, about("Its tag, which `@sha256:...` may follow."), _shaped(_TAG)] = __version__
+    repo: Annotated[str, about("The image's name, with its registry."), shaped(_REPOSITORY)] = "gitops"
+    tag: Annotated[str, about("Its tag, which `@sha256:...` may follow."), shaped(_TAG)] = __version__
 
     def __post_init__(self) -> None:
         if not re.fullmatch(_REPOSITORY, self.repo):
