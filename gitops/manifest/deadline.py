@@ -45,5 +45,5 @@ class Deadline:
         except TimeoutError:
             raise self.missed() from None
 
-    def missed(self) -> DeadlineError:
+    def missed(self) -> GitopsError:
         return DeadlineError(f"timed out after {self._seconds:g}s")

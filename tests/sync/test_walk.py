@@ -122,4 +122,4 @@ def test_many_units_share_few_writes_of_the_state(sync_units, proxy):
     assert sync_units(*map(unit, names), holding=" ".join(names)).summary() == "120 created"
     assert len(proxy.paths("PUT")) <= 12
     sync_units(*map(unit, names))
-    assert len(proxy.requests) == 4  # The state, the controls, whether Flux is there, and one list.
+    assert len(proxy.requests) == 5  # The state, the controls, two looks for Flux, and one list.
