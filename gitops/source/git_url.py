@@ -11,7 +11,8 @@ from gitops.manifest.errors import GitopsError
 _WITH_SCHEME = re.compile(r"(?P<scheme>[A-Za-z][\w+.-]*)://(?:(?P<login>[^/]*)@)?(?P<host>[^/]*)(?P<path>.*)")
 _HOST = r"(?:\w[\w.-]*|\[[0-9A-Fa-f:.]+\])"
 _USER = r"\w[\w.+@-]*"
-_LIKE_SCP = re.compile(rf"(?:{_USER}@)?{_HOST}:(?![-:])[^@]+")
+_SCP_SERVER = rf"(?:{_USER}@)?{_HOST}:"
+_LIKE_SCP = re.compile(rf"(?![^@]*://){_SCP_SERVER}(?![-:])[^@]+")
 _SERVER = re.compile(rf"(?:(?P<scheme>\w+)://)?(?:[^/]*@)?(?P<host>{_HOST})(?::(?P<port>[0-9]{{1,5}}))?")
 _PORTS = {"git": 9418, "http": 80, "https": 443, "ssh": 22}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -108,7 +109,7 @@ class GitUrl:
             if url.is_local and not self.is_local:
                 raise GitopsError("a submodule of a remote repository cannot be a local path")
             return url
-        server = re.match(r"\w+://[^/]*/?|/|.*?:(?![^\[]*\])/?", self.address)
+        server = re.match(rf"\w+://[^/]*/?|/|{_SCP_SERVER}/?", self.address)
         assert server
         prefix = server[0] if server[0].endswith(("/", ":")) else server[0] + "/"
         path = os.path.normpath(os.path.join(self.address[server.end() :], text))

@@ -79,3 +79,14 @@ def test_a_submodule_reaches_neither_our_disk_nor_another_server_by_a_relative_u
 def test_a_local_path_may_start_at_home(monkeypatch):
     monkeypatch.setenv("HOME", "/home/me")
     assert GitUrl.parse("~/fleet").address == "/home/me/fleet"
+
+
+@pytest.mark.parametrize("scheme", ["1https", "_https", "\N{CYRILLIC SMALL LETTER SHHA}ttps"])
+def test_a_mistyped_scheme_is_not_taken_for_an_ssh_host(scheme):
+    with pytest.raises(GitopsError, match="not a usable Git URL"):
+        GitUrl.parse(f"{scheme}://git.example/org/fleet")
+
+
+@pytest.mark.parametrize("server", ["git.example:", "git@[::1]:"])
+def test_a_submodule_is_found_beside_a_path_with_a_bracket(server):
+    assert GitUrl.parse(f"{server}org]/fleet").submodule("../lib").address == f"{server}org]/lib"

@@ -1,6 +1,7 @@
 """`spec.ignore`: fields that Git sets when it creates an object, and that others have from then on."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +17,7 @@ from gitops.render.spec import Target
 from gitops.render.unit import Unit
 
 _ABSENT: Any = object()
+_INDEX = re.compile("[0-9]{1,18}")
 
 
 class IgnoreRules:
@@ -68,7 +70,7 @@ def _selects(selector: Target, body: Body, target: ObjectId) -> bool:
 
 def _at(node: Any, steps: list[str]) -> Any:
     for step in steps:
-        if isinstance(node, list) and step.isdecimal() and int(step) < len(node):
+        if isinstance(node, list) and _INDEX.fullmatch(step) and int(step) < len(node):
             node = node[int(step)]
         else:
             node = node.get(step, _ABSENT) if isinstance(node, dict) else _ABSENT
