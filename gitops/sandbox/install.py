@@ -24,7 +24,8 @@ class Package(NamedTuple):
 
 def install(package: Package, *, program: str) -> Path:
     """The path of `program` in `package`. Safe to call from many processes at once: one installs."""
-    prefix = cache_dir("tools", "v1") / f"{package.name}-{package.version}"
+    # Conda writes the prefix into programs, so it must not pass through a link that may go.
+    prefix = cache_dir("tools", "v1").resolve() / f"{package.name}-{package.version}"
     path = prefix / "bin" / program
     if not (prefix / COMPLETE).exists():
         try:
