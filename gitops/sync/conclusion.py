@@ -10,7 +10,7 @@ from gitops.render.repository import Repository
 from gitops.render.unit import Unit, UnitId
 from gitops.sync.planning.survey import Survey
 from gitops.sync.pruning.deletion import Deleter
-from gitops.sync.pruning.prune import Pruned, Pruner
+from gitops.sync.pruning.pruner import Pruned, Pruner
 from gitops.sync.pruning.verdicts import PruneRules
 from gitops.sync.pruning.wishes import Wishes
 from gitops.sync.report import Outcome, Report, UnitReport

@@ -9,11 +9,11 @@ from functools import cache, partial
 from gitops.cluster.client import Client
 from gitops.cluster.session import CONNECTIONS
 from gitops.render.unit import Unit, UnitId
-from gitops.sync.admit import Gate
 from gitops.sync.applying.apply import Applier
 from gitops.sync.applying.preview import Previewer
 from gitops.sync.applying.send import Sender
 from gitops.sync.conclusion import Conclusion, Scope
+from gitops.sync.gate import Gate
 from gitops.sync.instance import Instance
 from gitops.sync.planning.claims import Claims
 from gitops.sync.planning.forecast import Forecast

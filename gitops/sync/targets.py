@@ -13,7 +13,7 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId, mapping_at
 from gitops.render.inputs import MissingInputError
 from gitops.sops.ciphertext import decoded
-from gitops.sync.live import LiveObjects
+from gitops.sync.live_objects import LiveObjects
 from gitops.sync.state.inventory import OWN_CLUSTER, Access, Inventory, SecretKey
 
 _USUAL_KEYS = ("value", "value.yaml")

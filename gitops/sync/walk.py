@@ -23,9 +23,9 @@ from gitops.render.sources import ForeignSourceError
 from gitops.render.unit import Unit, UnitId
 from gitops.render.variables import offered_by
 from gitops.render.walk import prefetch_images
-from gitops.sync.admit import Gate
 from gitops.sync.applying.apply import Applier
 from gitops.sync.applying.preview import Previewer
+from gitops.sync.gate import Gate
 from gitops.sync.planning.plan import Planner
 from gitops.sync.planning.step import Plan
 from gitops.sync.readiness import Readiness, health_rules

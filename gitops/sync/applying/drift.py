@@ -18,7 +18,7 @@ from gitops.manifest.objects import Body, ObjectId, mapping_at
 from gitops.render.unit import OWNER_NAME
 from gitops.sync.directives import Directives
 from gitops.sync.instance import INSTANCE_NAME, INSTANCE_NAMESPACE
-from gitops.sync.live import WORTH_A_LIST, whole_objects
+from gitops.sync.live_objects import WORTH_A_LIST, whole_objects
 from gitops.sync.planning.ignoring import fitted
 from gitops.sync.planning.payload import SERVER_FIELDS
 from gitops.sync.planning.step import Plan, Step
