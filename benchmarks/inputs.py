@@ -21,11 +21,15 @@ class Inputs:
         return self._from_shared(f"corpus/repos/{path}")
 
     def fleet(self, apps: int) -> Path:
+        """The kustomization that holds all of a fleet."""
+        return self.fleet_root(apps) / "overlays" / "all"
+
+    def fleet_root(self, apps: int) -> Path:
         root = self._scratch / f"fleet-{apps}"
         if not root.exists():
             generator = self._from_shared("bench/make_fleet.py")
             subprocess.run([sys.executable, generator, root, f"--apps={apps}"], check=True)
-        return root / "overlays" / "all"
+        return root
 
     def units(self, count: int) -> Path:
         """A Flux repository whose root, clusters/prod, has units of four objects each."""

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.flux import FLEET_PATH
-from benchmarks.measure import MAXRSS_UNIT
+from benchmarks.measure import MAXRSS_UNIT, output_of
 from benchmarks.rows import GITOPS, require
 from gitops.cluster.client import Client
 from gitops.cluster.credentials import log_in
@@ -103,5 +103,5 @@ def status_writes(kubeconfig: Path) -> Iterator[None]:
 def requests_so_far(kubeconfig: Path) -> int:
     """As the server counts them. Its own few are among them, and status writes are not."""
     command = [find_tool("kubectl"), f"--kubeconfig={kubeconfig}", "get", "--raw=/metrics"]
-    metrics = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    metrics = output_of(command)
     return int(sum(map(float, _REQUESTS.findall(metrics))))

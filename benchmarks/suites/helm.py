@@ -19,7 +19,7 @@ import yaml
 
 from benchmarks.flux import commit
 from benchmarks.inputs import Inputs
-from benchmarks.measure import Command, Run, medians, run
+from benchmarks.measure import Command, Run, medians, output_of, run
 from benchmarks.rows import GITOPS, Row, require, speed_row
 from gitops.sandbox.tools import find_tool
 
@@ -121,7 +121,7 @@ def _fleet() -> Iterator[_Fleet]:
 
 def _digest(command: Command) -> str:
     """Of the charts' objects, less their metadata, to which Flux adds."""
-    documents = yaml.safe_load_all(subprocess.run(command, capture_output=True, check=True).stdout)
+    documents = yaml.safe_load_all(output_of(command))
     bodies = (body | {"metadata": body["metadata"]["name"]} for body in documents if body)
     texts = (json.dumps(body, sort_keys=True) for body in bodies if "fluxcd" not in body["apiVersion"])
     return hashlib.sha256("".join(sorted(texts)).encode()).hexdigest()

@@ -1,7 +1,6 @@
 """Resolving 200 images beside a `crane digest` loop, and what the search adds to a build."""
 
 import re
-import subprocess
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -9,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.inputs import DEPLOYMENT, Inputs
-from benchmarks.measure import Command, medians, run
+from benchmarks.measure import Command, medians, output_of, run
 from benchmarks.rows import GITOPS, Row, require, seconds_text, speed_row
 from gitops.sandbox.tools import find_tool
 
@@ -51,7 +50,7 @@ def resolve(_: Inputs) -> list[Row]:
 
 
 def search(inputs: Inputs) -> list[Row]:
-    root = inputs.fleet(800).parent.parent
+    root = inputs.fleet_root(800)
     build: Command = [GITOPS, "build", "all", root / "clusters" / "prod", "--root", root]
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "config.yaml")
@@ -67,6 +66,4 @@ SCENARIOS: dict[str, Callable[[Inputs], list[Row]]] = {"images-resolve": resolve
 
 
 def _digests(command: Command) -> list[str]:
-    return re.findall(
-        r"sha256:\w+", subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    )
+    return re.findall(r"sha256:\w+", output_of(command))

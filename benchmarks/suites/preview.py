@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.flux import FLEET_PATH, change_one_file, commit, copy_of, flux_build
 from benchmarks.inputs import Inputs
-from benchmarks.measure import Command, Run, medians, run
+from benchmarks.measure import Command, Run, medians, output_of, run
 from benchmarks.rows import GITOPS, Row, require, speed_row
 
 
@@ -42,21 +42,17 @@ def diff(repository: Path, *, times: float) -> list[Row]:
 
 
 SCENARIOS: dict[str, Callable[[Inputs], list[Row]]] = {
-    "build-fleet-800": lambda inputs: build(_fleet_root(inputs), FLEET_PATH, times=5),
+    "build-fleet-800": lambda inputs: build(inputs.fleet_root(800), FLEET_PATH, times=5),
     "build-home-ops": lambda inputs: build(
         inputs.repository("home-ops"), "kubernetes/flux/cluster", times=2.5
     ),
-    "diff-base-fleet-800": lambda inputs: diff(_fleet_root(inputs), times=10),
+    "diff-base-fleet-800": lambda inputs: diff(inputs.fleet_root(800), times=10),
 }
 
 
-def _fleet_root(inputs: Inputs) -> Path:
-    return inputs.fleet(800).parent.parent
+def _objects(command: Command) -> set[str]:
+    return set(output_of(command).split("\n---\n"))
 
 
-def _objects(command: Command) -> set[bytes]:
-    return set(subprocess.run(command, capture_output=True, check=True).stdout.split(b"\n---\n"))
-
-
-def _digest(objects: set[bytes]) -> str:
-    return hashlib.sha256(b"\0".join(sorted(objects))).hexdigest()
+def _digest(objects: set[str]) -> str:
+    return hashlib.sha256("\0".join(sorted(objects)).encode()).hexdigest()

@@ -102,8 +102,8 @@ def soak(repository: Path) -> list[Row]:
 
 
 SCENARIOS: dict[str, Callable[[Inputs], list[Row]]] = {
-    "push-200": lambda inputs: push_to_apply(inputs.fleet(200).parent.parent),
-    "soak-2000-ticks": lambda inputs: soak(inputs.fleet(20).parent.parent),
+    "push-200": lambda inputs: push_to_apply(inputs.fleet_root(200)),
+    "soak-2000-ticks": lambda inputs: soak(inputs.fleet_root(20)),
 }
 
 

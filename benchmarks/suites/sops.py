@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.inputs import Inputs
-from benchmarks.measure import Command, medians, run
+from benchmarks.measure import Command, medians, output_of, run
 from benchmarks.rows import GITOPS, Row, require, speed_row
 from gitops.sandbox.tools import find_tool
 
@@ -51,7 +51,7 @@ def many_units() -> Layout:
 def decrypt(layout: Callable[[], Layout], _: Inputs) -> list[Row]:
     secrets, plain = layout()
     sops = find_tool("sops")
-    identity = subprocess.run([find_tool("age-keygen")], capture_output=True, text=True, check=True).stdout
+    identity = output_of([find_tool("age-keygen")])
     recipient, key = re.findall(r"age1\w+|AGE-SECRET-KEY-\w+", identity)
     with tempfile.TemporaryDirectory() as root:
         for name, text in (secrets | plain).items():
@@ -66,7 +66,7 @@ def decrypt(layout: Callable[[], Layout], _: Inputs) -> list[Row]:
         build: Command = [*with_key, GITOPS, "build", "all", Path(root, "root"), "--root", root, "--decrypt"]
         loop: Command = [*with_key, "sh", "-c", LOOP, "sh", *files]
         ours, theirs = medians(partial(run, build), partial(run, loop))
-        printed = subprocess.run(build, capture_output=True, text=True, check=True).stdout
+        printed = output_of(build)
     require(all(_encoded_word(n) in printed for n in range(FILES)), "we did not decrypt every file")
     # The loop prints files and we print objects, so the words are what can be compared.
     return [speed_row(ours._replace(result=theirs.result), "sops decrypt loop", theirs, times=1.5)]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.flux import FLEET_PATH, change_one_file, commit, copy_of, flux_build
 from benchmarks.inputs import Inputs
-from benchmarks.measure import Command, Run, medians, run
+from benchmarks.measure import Command, Run, medians, output_of, run
 from benchmarks.rows import GITOPS, Row, memory_text, require, speed_row
 from benchmarks.service import requests_so_far, running, status_writes
 from gitops.sandbox.cluster import Sandbox
@@ -146,17 +146,13 @@ def cluster_diff(repository: Path, applied_by: Side) -> list[Row]:
 
 
 SCENARIOS: dict[str, Callable[[Inputs], list[Row]]] = {
-    "first-sync-200": lambda inputs: first_sync(_fleet(inputs)),
-    "repeated-sync-200": lambda inputs: repeated_sync(_fleet(inputs)),
-    "ticks-200": lambda inputs: ticks(_fleet(inputs)),
+    "first-sync-200": lambda inputs: first_sync(inputs.fleet_root(200)),
+    "repeated-sync-200": lambda inputs: repeated_sync(inputs.fleet_root(200)),
+    "ticks-200": lambda inputs: ticks(inputs.fleet_root(200)),
     "memory-1000-units": lambda inputs: memory(inputs.units(1000)),
-    "diff-synced-200": lambda inputs: cluster_diff(_fleet(inputs), _ours),
-    "diff-stateless-200": lambda inputs: cluster_diff(_fleet(inputs), _theirs),
+    "diff-synced-200": lambda inputs: cluster_diff(inputs.fleet_root(200), _ours),
+    "diff-stateless-200": lambda inputs: cluster_diff(inputs.fleet_root(200), _theirs),
 }
-
-
-def _fleet(inputs: Inputs) -> Path:
-    return inputs.fleet(200).parent.parent
 
 
 def _ours(copy: Path, kubeconfig: Path) -> Command:
@@ -199,11 +195,11 @@ def _fleet_query(kubeconfig: Path, output: str) -> Command:
 
 def _versions(kubeconfig: Path) -> set[tuple[str, object]]:
     """Of the fleet's objects. A status write leaves a generation as it is."""
-    printed = subprocess.run(_fleet_query(kubeconfig, "json"), capture_output=True, check=True).stdout
+    printed = output_of(_fleet_query(kubeconfig, "json"))
     found = (item["metadata"] for item in json.loads(printed)["items"])
     return {(one["uid"], one.get("generation") or one["resourceVersion"]) for one in found}
 
 
 def _changed_objects(command: Command) -> str:
-    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    printed = output_of(command)
     return " ".join(sorted(re.findall(r"(\S+) (?:changed|drifted|created|deleted)$", printed, re.MULTILINE)))
