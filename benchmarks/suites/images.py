@@ -45,7 +45,7 @@ def resolve(_: Inputs) -> list[Row]:
             ours, theirs = medians(partial(run, command), partial(run, loop))
             require(_digests(command) == _digests(loop), "our digests differ from crane's")
         finally:
-            registry.stop()
+            registry.server_close()
     return [speed_row(ours._replace(result=theirs.result), "crane digest loop", theirs, times=5)]
 
 

@@ -4,13 +4,14 @@ import re
 from typing import NamedTuple
 
 from gitops.helm.chart import Chart
-from gitops.helm.repositories import LOGIN_KEYS, TIMEOUT_SECONDS, Access, Wanted
+from gitops.helm.repositories import LOGIN_KEYS, TIMEOUT_SECONDS, Access
 from gitops.helm.store import Store
 from gitops.registry.artifacts import CHART_LAYER, find_layer, highest_tag, repository_at
 from gitops.registry.client import Client
 from gitops.registry.keychain import Keychain, Login
 from gitops.registry.once import Once
 from gitops.registry.reference import DEFAULT_TAG, Reference
+from gitops.registry.wanted import Wanted
 
 _EXACT = re.compile(r"\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
 

@@ -7,23 +7,14 @@ from gitops.helm import index
 from gitops.helm.chart import Chart
 from gitops.helm.store import Store
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.typed import Record
 from gitops.registry.once import Once
+from gitops.registry.wanted import Wanted
 
 if TYPE_CHECKING:
     from gitops.helm.registries import Registries
 
 TIMEOUT_SECONDS = 60.0
 LOGIN_KEYS = ("username", "password")
-
-
-class Wanted(Record, frozen=True):
-    """The `ref` of an OCIRepository. A digest comes before a range, and that before a tag."""
-
-    tag: str = ""
-    digest: str = ""
-    semver: str = ""
-    semver_filter: str = ""
 
 
 class Access(NamedTuple):

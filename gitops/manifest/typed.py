@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
@@ -85,15 +86,9 @@ def _type_at(annotation: Any, path: FieldPath) -> Any:
     return annotation
 
 
-_known_fields: dict[Any, dict[str, Any]] = {}
-
-
+@cache
 def _field_types(annotation: Any) -> dict[str, Any]:
     """The fields of the record that `annotation` names, also as an option or a list. Else none."""
-    if annotation not in _known_fields:
-        if hasattr(annotation, "__struct_fields__") and not hasattr(annotation, "__metadata__"):
-            fields = {field.encode_name: field.type for field in msgspec.structs.fields(annotation)}
-        else:
-            fields = next(filter(None, map(_field_types, getattr(annotation, "__args__", ()))), {})
-        _known_fields[annotation] = fields
-    return _known_fields[annotation]
+    if hasattr(annotation, "__struct_fields__") and not hasattr(annotation, "__metadata__"):
+        return {field.encode_name: field.type for field in msgspec.structs.fields(annotation)}
+    return next(filter(None, map(_field_types, getattr(annotation, "__args__", ()))), {})

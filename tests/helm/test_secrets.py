@@ -247,3 +247,12 @@ def test_what_no_secret_decides_is_not_masked(project, server):
     objects = project.objects(source(server.url), values, release(valuesFrom=FROM_SECRET))
     assert "registry.example/app:v1.0.0" in str(objects["Deployment/web"])
     assert "Job/migrate-**GENERATED**" in objects
+
+
+def test_a_diff_hides_a_secret_in_an_object_that_decoys_do_not_give(project, server):
+    publish(server, chart_files(leaky=f'{{{{ if eq .Values.mode "ha" }}}}\n{LEAKY}{{{{ end }}}}'))
+    rest = [source(server.url), secret("values", all=f"password: {CANARY}\nmode: ha")]
+    project.commit(*rest)
+    done = project.diff(*rest, release(valuesFrom=FROM_SECRET))
+    assert "shouted" in done.stdout, done.stderr
+    assert not leaks(done.stdout + done.stderr, CANARY)

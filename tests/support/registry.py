@@ -13,14 +13,13 @@ import subprocess
 import tarfile
 import threading
 from contextlib import closing, contextmanager
-from http.server import ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 import trustme
 
 from gitops.sandbox.tools import find_tool
-from tests.support.web_server import Request
+from tests.support.web_server import LoopbackServer, Request
 
 USERNAME, PASSWORD, IDENTITY_TOKEN = "robot", "registry-canary-password", "registry-canary-refresh"
 OCI_IMAGE, OCI_INDEX = (f"application/vnd.oci.image.{name}.v1+json" for name in ("manifest", "index"))
@@ -46,7 +45,7 @@ def make_registry(registry_store, tmp_path_factory):
 
     yield make
     for one in made:
-        one.stop()
+        one.server_close()
 
 
 @pytest.fixture
@@ -80,24 +79,19 @@ def archive(files):
     return gzip.compress(buffer.getvalue(), mtime=0)
 
 
-class Registry(ThreadingHTTPServer):
+class Registry(LoopbackServer):
     """`env` lets gitops, crane, flux and helm trust it and log in; `ca` and `pull_secret` do so by setting.
 
     `requests` lists (method, path, headers). `intercept(request)` may answer one itself, and return True.
     Set `down` to answer 503, and `page_size` to page tag lists.
     """
 
-    request_queue_size = 128
-
     def __init__(self, store, folder, *, auth="token", tls=True, names=()):
-        super().__init__(("127.0.0.1", 0), _Front)
+        super().__init__(_Front, tls=tls)
         self.store, self.auth, self.prefix = store, auth, f"r{secrets.token_hex(5)}"
-        self.host = f"127.0.0.1:{self.server_port}"
-        self.url = f"{'https' if tls else 'http'}://{self.host}"
         self.realm = f"{self.url}/token"
-        self.requests, self.tokens = [], {}
+        self.tokens = {}
         self.intercept, self.down, self.page_size, self.token_seconds = None, False, None, 300
-        self.closing = threading.Event()
         self.authority = trustme.CA()
         self.ca = self.authority.cert_pem.bytes().decode()
         self.tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
@@ -107,7 +101,7 @@ class Registry(ThreadingHTTPServer):
         (folder / "ca.pem").write_text(self.ca)
         (folder / "config.json").write_bytes(self.pull_secret()[".dockerconfigjson"])
         self.env = {"SSL_CERT_FILE": str(folder / "ca.pem"), "DOCKER_CONFIG": str(folder)}
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        self.start()
 
     def pull_secret(self, password=PASSWORD, *, key=None):
         """The decoded data of a Secret."""
@@ -141,14 +135,6 @@ class Registry(ThreadingHTTPServer):
             kept = {name: value.replace(f"/{self.prefix}/", "/") for name, value in answer.getheaders()}
             kept.pop("Transfer-Encoding", None)
             return answer.status, kept, answer.read()
-
-    def stop(self):
-        self.closing.set()
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, request, client_address):
-        """Clients hang up on purpose."""
 
     def _image(self, name, media_type, layers):
         def blob(kind, content):

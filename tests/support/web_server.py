@@ -15,23 +15,19 @@ def closed_port():
         return listener.getsockname()[1]
 
 
-class WebServer(ThreadingHTTPServer):
-    """`routes` maps a path to bytes, or to a function that takes the `Request`. Any other path is Git's.
+class LoopbackServer(ThreadingHTTPServer):
+    """Serves from `start` until it is closed. A handler that stalls on purpose waits for `closing`."""
 
-    With `login` ("name:password") set, every request needs it. `requests` lists (path, headers).
-    """
+    request_queue_size = 128
 
-    def __init__(self, git_root, *, tls=None):
-        super().__init__(("127.0.0.1", 0), Request)
-        if tls:
-            self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.git_root = git_root
+    def __init__(self, handler, *, tls=False):
+        super().__init__(("127.0.0.1", 0), handler)
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"{'https' if tls else 'http'}://{self.host}"
-        self.routes = {}
         self.requests = []
-        self.login = None
         self.closing = threading.Event()
+
+    def start(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def server_close(self):
@@ -41,6 +37,22 @@ class WebServer(ThreadingHTTPServer):
 
     def handle_error(self, request, client_address):
         """Clients hang up on purpose."""
+
+
+class WebServer(LoopbackServer):
+    """`routes` maps a path to bytes, or to a function that takes the `Request`. Any other path is Git's.
+
+    With `login` ("name:password") set, every request needs it. `requests` lists (path, headers).
+    """
+
+    def __init__(self, git_root, *, tls=None):
+        super().__init__(Request, tls=bool(tls))
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.git_root = git_root
+        self.routes = {}
+        self.login = None
+        self.start()
 
 
 class Request(BaseHTTPRequestHandler):

@@ -13,18 +13,12 @@ from gitops.registry.artifacts import CHART_LAYER, find_layer, highest_tag, repo
 from gitops.registry.client import MAX_BLOB_BYTES, Client
 from gitops.registry.keychain import Keychain
 from gitops.registry.reference import DEFAULT_TAG, Reference
+from gitops.registry.wanted import Wanted
 from gitops.render.fetching.order import MAX_TENANT_TIMEOUT_SECONDS, Artifact, Order, Terms
 from gitops.render.spec import LocalRef
 from gitops.source.archive import MAX_UNPACKED_BYTES, open_archive
 
 MAX_TENANT_BYTES = 64 * 1024 * 1024  # of a layer, packed or not
-
-
-class _Ref(Record, frozen=True):
-    digest: str = ""
-    semver: str = ""
-    semver_filter: str = ""
-    tag: str = ""
 
 
 class _LayerSelector(Record, frozen=True):
@@ -34,7 +28,7 @@ class _LayerSelector(Record, frozen=True):
 
 class _Spec(Record, frozen=True):
     url: str
-    ref: _Ref = _Ref()
+    ref: Wanted = Wanted()
     layer_selector: _LayerSelector = _LayerSelector()
     secret_ref: LocalRef | None = None
     service_account_name: str = ""
@@ -59,7 +53,7 @@ class Remote(NamedTuple):
     """All that a fetch depends on."""
 
     repository: Reference
-    ref: _Ref
+    ref: Wanted
     media_type: str
     keychain: Keychain
     ca: str

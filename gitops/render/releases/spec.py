@@ -5,9 +5,9 @@ from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, field
 
-from gitops.helm.repositories import Wanted
 from gitops.manifest.objects import Body, Manifest, mapping_at
 from gitops.manifest.typed import decode
+from gitops.registry.wanted import Wanted
 from gitops.render.spec import CommonMetadata, Image, JsonPatch, LocalRef, Patch, SourceRef
 
 HELM_GROUP = "helm.toolkit.fluxcd.io"
