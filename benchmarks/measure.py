@@ -61,11 +61,6 @@ def run(command: Command) -> Run:
     return Run(float(seconds), int(peak) * MAXRSS_UNIT, digest, documents, float(cpu))
 
 
-def output_of(command: Command) -> str:
-    """For a command that is not timed."""
-    return subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
-
-
 def medians(*sides: Callable[[], Run], max_runs: int = MAX_RUNS) -> list[Run]:
     """Each side's median run. The sides take turns, so that a change in load falls on all of them."""
     runs: list[list[Run]] = [[] for _ in sides]

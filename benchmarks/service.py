@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.flux import FLEET_PATH
-from benchmarks.measure import MAXRSS_UNIT, output_of
+from benchmarks.measure import MAXRSS_UNIT
 from benchmarks.rows import GITOPS, require
+from benchmarks.untimed import output_of
 from gitops.cluster.client import Client
 from gitops.cluster.credentials import log_in
 from gitops.cluster.requester import Requester

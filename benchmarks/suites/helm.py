@@ -19,8 +19,9 @@ import yaml
 
 from benchmarks.flux import commit
 from benchmarks.inputs import Inputs
-from benchmarks.measure import Command, Run, medians, output_of, run
+from benchmarks.measure import Command, Run, medians, run
 from benchmarks.rows import GITOPS, Row, require, speed_row
+from benchmarks.untimed import output_of
 from gitops.sandbox.tools import find_tool
 
 RELEASES = 50

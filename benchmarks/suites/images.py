@@ -8,8 +8,9 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.inputs import DEPLOYMENT, Inputs
-from benchmarks.measure import Command, medians, output_of, run
+from benchmarks.measure import Command, medians, run
 from benchmarks.rows import GITOPS, Row, require, seconds_text, speed_row
+from benchmarks.untimed import output_of
 from gitops.sandbox.tools import find_tool
 
 IMAGES = 200

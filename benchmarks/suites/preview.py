@@ -8,8 +8,9 @@ from pathlib import Path
 
 from benchmarks.flux import FLEET_PATH, change_one_file, commit, copy_of, flux_build
 from benchmarks.inputs import Inputs
-from benchmarks.measure import Command, Run, medians, output_of, run
+from benchmarks.measure import Command, Run, medians, run
 from benchmarks.rows import GITOPS, Row, require, speed_row
+from benchmarks.untimed import output_of
 
 
 def build(repository: Path, path: str, *, times: float) -> list[Row]:

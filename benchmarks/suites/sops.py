@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.inputs import Inputs
-from benchmarks.measure import Command, medians, output_of, run
+from benchmarks.measure import Command, medians, run
 from benchmarks.rows import GITOPS, Row, require, speed_row
+from benchmarks.untimed import output_of
 from gitops.sandbox.tools import find_tool
 
 FILES = 200

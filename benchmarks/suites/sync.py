@@ -11,9 +11,10 @@ from pathlib import Path
 
 from benchmarks.flux import FLEET_PATH, change_one_file, commit, copy_of, flux_build
 from benchmarks.inputs import Inputs
-from benchmarks.measure import Command, Run, medians, output_of, run
+from benchmarks.measure import Command, Run, medians, run
 from benchmarks.rows import GITOPS, Row, memory_text, require, speed_row
 from benchmarks.service import requests_so_far, running, status_writes
+from benchmarks.untimed import output_of
 from gitops.sandbox.cluster import Sandbox
 from gitops.sandbox.tools import find_tool
 
