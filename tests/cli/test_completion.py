@@ -11,7 +11,6 @@ import sys
 import pytest
 
 from gitops.sandbox.install import Package, install
-from gitops.source.cache import cache_dir
 
 PATIENCE_SECONDS = 120
 COMPLETIONS = {
@@ -28,10 +27,8 @@ COMPLETIONS = {
 
 
 @pytest.fixture
-def place(tmp_path, monkeypatch):
+def place(tmp_path):
     """Where a shell starts: a small repository, an empty home, and `gitops` on PATH."""
-    # A shell keeps the path that it was installed under, so that must outlast this run.
-    monkeypatch.setenv("GITOPS_CACHE_DIR", str(cache_dir("tools").resolve().parent))
     for folder in ("repository/clusters/prod", "bin", "home"):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "repository/settings.yaml").touch()
