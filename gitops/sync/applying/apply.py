@@ -86,6 +86,7 @@ class Applier:
         """Dry-runs all that has not passed yet. A later stage's refusal waits if this one may cure it."""
         coming = {provided for one in pending for provided in one.step.provides}
         absent = {provided for one in pending if one.live is None for provided in one.step.provides}
+        gates = {stage_of(one.step.id) for one in pending if one.step.affects_admission}
         # A new kind cannot be tried at all. A namespace that we have not applied may well exist.
         untried = [one for one in pending if not one.rehearsed and one.step.needs[1] not in absent]
         left_alone = set()
@@ -95,7 +96,7 @@ class Applier:
                 if answer:
                     left_alone.add(one.step.id)
                     plan.changes.append(Change(one.step.id, Action.SKIPPED, answer))
-            elif stage_of(one.step.id) is stage or not _may_be_cured(answer, one.step, coming, pending):
+            elif stage_of(one.step.id) is stage or not _may_be_cured(answer, one.step, coming, gates):
                 halt_at = Stage.CLASSES if _lacks_namespace(answer) else stage
                 note_refusal(plan, one.step, answer, halt_at=halt_at)
         return [one for one in pending if one.step.id not in left_alone]
@@ -114,11 +115,10 @@ def _lacks_namespace(error: GitopsError) -> bool:
     return isinstance(error, ApiError) and bool(error.missing_namespace)
 
 
-def _may_be_cured(error: GitopsError, step: Step, coming: set[ObjectId], pending: list[Pending]) -> bool:
+def _may_be_cured(error: GitopsError, step: Step, coming: set[ObjectId], gates: set[Stage]) -> bool:
+    """`gates` are the stages in which something that affects admission is yet to be applied."""
     namespace, kind = step.needs
     if _lacks_namespace(error) or kind in coming:
         return namespace in coming or kind in coming
     denied = isinstance(error, ApiError) and error.code in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
-    return denied and any(
-        one.step.affects_admission and stage_of(one.step.id) < stage_of(step.id) for one in pending
-    )
+    return denied and any(gate < stage_of(step.id) for gate in gates)
