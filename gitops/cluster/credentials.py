@@ -39,7 +39,8 @@ def log_in(*, kubeconfig: str | None, context: str | None) -> Session:
     if context is None and os.environ.get("KUBERNETES_SERVICE_HOST"):
         return _from_service_account()
     raise GitopsError(
-        "no cluster is configured", hint="pass --kubeconfig or set KUBECONFIG; `sync --sandbox` needs neither"
+        "no cluster is configured",
+        hint="pass --kubeconfig or set KUBECONFIG; `sync --sandbox` and `diff --base` need neither",
     )
 
 
