@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.options import Command
+from gitops.cli.options import Command, with_options
 
 if TYPE_CHECKING:
     from gitops.helm.inflation import Inflater
@@ -27,9 +27,7 @@ _PROGRAM_OPTIONS = (
 
 
 def helm_program_options(command: Command) -> Command:
-    for option in reversed(_PROGRAM_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(command, _PROGRAM_OPTIONS)
 
 
 def helm_options(command: Command) -> Command:

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -16,6 +16,13 @@ DEFAULT_NAMESPACE = "gitops-system"
 
 # A shell completes it. Whoever reads the path reports what is wrong with it.
 ANY_PATH = click.Path(readable=False)
+
+
+def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    """As if `options` stood above `command` as decorators, in this order."""
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 def output_option(*formats: str) -> Callable[[Command], Command]:

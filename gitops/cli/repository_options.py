@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.image_options import image_options, image_settings
-from gitops.cli.options import DEFAULT_NAMESPACE, Command
+from gitops.cli.options import DEFAULT_NAMESPACE, Command, with_options
 from gitops.manifest.errors import GitopsError, Location
 
 if TYPE_CHECKING:
@@ -63,9 +63,7 @@ _PREVIEW_OPTIONS = (
 
 def source_options(command: Command) -> Command:
     """The arguments `root`, `fetch_sources`, and `local_sources`, which `local_trees` opens."""
-    for option in reversed(_SOURCE_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(command, _SOURCE_OPTIONS)
 
 
 def preview_options(command: Command) -> Command:
@@ -75,9 +73,7 @@ def preview_options(command: Command) -> Command:
 
 def repository_options(command: Command) -> Command:
     """`preview_options`, but for those about images."""
-    for option in reversed(_PREVIEW_OPTIONS):
-        command = option(command)
-    return source_options(command)
+    return source_options(with_options(command, _PREVIEW_OPTIONS))
 
 
 def local_trees(local_sources: tuple[str, ...]) -> "dict[ObjectId, Tree]":

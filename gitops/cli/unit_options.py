@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.options import Command
+from gitops.cli.options import Command, with_options
 from gitops.cli.repository_options import FILE, FOLDER, preview_inputs
 from gitops.manifest.errors import GitopsError
 
@@ -39,9 +39,7 @@ _OPTIONS = (
 
 def unit_options(command: Command) -> Command:
     """The arguments that `open_unit` takes."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(command, _OPTIONS)
 
 
 def open_unit(options: dict[str, Any], live: "LiveInputs | None") -> "tuple[Checkout, Request]":

@@ -17,6 +17,7 @@ from gitops.cli.options import (
     instance_option,
     output_option,
     server_options,
+    with_options,
 )
 from gitops.cli.repository_options import preview_inputs, preview_options
 from gitops.cli.time_limit import time_limit, timeout_option
@@ -48,9 +49,7 @@ def _diff_options(command: Command) -> Command:
         ),
         preview_options,
     )
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return with_options(command, options)
 
 
 @click.group("diff", cls=UnitGroup)
