@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gitops.cli.options import DEFAULT_INSTANCE, DEFAULT_NAMESPACE
+from gitops.cli.options.common import DEFAULT_INSTANCE, DEFAULT_NAMESPACE
 from gitops.config.reference import reference_tables
 from gitops.config.reference_outline import outline
 from gitops.config.schema import schema_text

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gitops.cli.options import instance_of
+from gitops.cli.options.common import instance_of
 
 units_argument = click.argument("names", metavar="[UNIT]...", nargs=-1)
 

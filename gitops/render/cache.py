@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gitops.kustomize import Remote
 from gitops.manifest.objects import ObjectId
-from gitops.render.catalog import Known
 from gitops.render.pipeline import Rendered
 from gitops.render.recording import Reads
-from gitops.render.sources import Source
-from gitops.render.unit import Unit, UnitId
-from gitops.render.variables import Lookup, Offer, offered_by
+from gitops.render.sources.resolver import Source
+from gitops.render.steps.variables import Lookup, Offer, offered_by
+from gitops.render.supply.catalog import Known
+from gitops.render.units.unit import Unit, UnitId
 
 if TYPE_CHECKING:
     from gitops.sops.program import Sops

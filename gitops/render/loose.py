@@ -10,7 +10,7 @@ from gitops.manifest.limits import MAX_FILE_BYTES
 from gitops.manifest.objects import Manifest
 from gitops.manifest.yaml import read_documents
 from gitops.render.pipeline import Rendered
-from gitops.render.unit import field_location, implicit_root
+from gitops.render.units.unit import field_location, implicit_root
 from gitops.sops.ciphertext import is_encrypted_object
 
 STDIN = "-"

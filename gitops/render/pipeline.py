@@ -10,12 +10,13 @@ from gitops.manifest.kbld import is_image_config
 from gitops.manifest.limits import MAX_UNIT_DEPTH
 from gitops.manifest.objects import Body, Manifest, ObjectId, mapping_at
 from gitops.manifest.redaction import MASK, Redactor, words_around
-from gitops.render.catalog import Catalog, catalog_of
-from gitops.render.ignore import IgnoringTree, Patterns
-from gitops.render.inputs import Inputs
-from gitops.render.overlay import overlay
 from gitops.render.recording import RecordingTree
-from gitops.render.unit import (
+from gitops.render.sources.ignore import IgnoringTree, Patterns
+from gitops.render.steps.overlay import overlay
+from gitops.render.steps.variables import Lookup, gather
+from gitops.render.supply.catalog import Catalog, catalog_of
+from gitops.render.supply.inputs import Inputs
+from gitops.render.units.unit import (
     KUSTOMIZE_GROUP,
     OWNER_NAME,
     OWNER_NAMESPACE,
@@ -25,7 +26,6 @@ from gitops.render.unit import (
     field_location,
     is_unit,
 )
-from gitops.render.variables import Lookup, gather
 from gitops.sops import masking
 from gitops.substitute.expand import texts_in
 

@@ -19,25 +19,25 @@ from gitops.manifest.tree import Tree
 from gitops.render import pipeline
 from gitops.render.cache import Cached, Entries, Setting, entries
 from gitops.render.cache import RenderCache as RenderCache
-from gitops.render.catalog import Known
-from gitops.render.generated import Generated
-from gitops.render.identity import BOOTSTRAPPED, Identity
-from gitops.render.ignore import Patterns
-from gitops.render.inputs import Inputs, MissingInputError
-from gitops.render.lockdown import default_account
+from gitops.render.discovery.roots import suggest_roots
 from gitops.render.pipeline import Rendered
 from gitops.render.recording import RecordingRemote, RecordingTree
-from gitops.render.roots import suggest_roots
-from gitops.render.roster import Roster
-from gitops.render.sources import Source, Sources
-from gitops.render.spec import SourceRef
-from gitops.render.supplies import Supplies, secret_data
-from gitops.render.tenancy import NO_REMOTE_BASES, Tenancy, made_administrators
-from gitops.render.unit import SOURCE_GROUP, Account, Unit, UnitId, implicit_root
+from gitops.render.sources.generated import Generated
+from gitops.render.sources.identity import BOOTSTRAPPED, Identity
+from gitops.render.sources.ignore import Patterns
+from gitops.render.sources.resolver import Source, Sources
+from gitops.render.supply.catalog import Known
+from gitops.render.supply.inputs import Inputs, MissingInputError
+from gitops.render.supply.supplies import Supplies, secret_data
+from gitops.render.tenants.lockdown import default_account
+from gitops.render.tenants.tenancy import NO_REMOTE_BASES, Tenancy, made_administrators
+from gitops.render.units.roster import Roster
+from gitops.render.units.spec import SourceRef
+from gitops.render.units.unit import SOURCE_GROUP, Account, Unit, UnitId, implicit_root
 
 if TYPE_CHECKING:
     from gitops.images.digests import Logins
-    from gitops.render.keys import Keys
+    from gitops.render.supply.keys import Keys
     from gitops.sops.program import Sops
 
 

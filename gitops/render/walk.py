@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId
-from gitops.render import graph
-from gitops.render.ownership import Overlap, overlaps
 from gitops.render.pipeline import Rendered
 from gitops.render.repository import Repository
-from gitops.render.unit import Unit, UnitId
+from gitops.render.units import graph
+from gitops.render.units.ownership import Overlap, overlaps
+from gitops.render.units.unit import Unit, UnitId
 
 
 class Outcome(NamedTuple):

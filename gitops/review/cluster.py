@@ -8,10 +8,10 @@ from gitops.config.policy import Policy
 from gitops.diff.objects import Difference, Pair, differences, not_compared
 from gitops.manifest.objects import without_hash
 from gitops.manifest.redaction import MASK
-from gitops.render.checkout import Checkout
-from gitops.render.inputs import Inputs
+from gitops.render.discovery.checkout import Checkout
+from gitops.render.discovery.selecting import Request, select
 from gitops.render.repository import Repository
-from gitops.render.selecting import Request, select
+from gitops.render.supply.inputs import Inputs
 from gitops.review.comparison import Comparison
 from gitops.sync.conclusion import Scope
 from gitops.sync.instance import Instance

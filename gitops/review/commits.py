@@ -14,14 +14,14 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId
 from gitops.manifest.redaction import Redactor
 from gitops.manifest.tree import Tree
-from gitops.render.checkout import Checkout, git_top
-from gitops.render.inputs import Inputs
-from gitops.render.ownership import Address, addresses
+from gitops.render.discovery.checkout import Checkout, git_top
+from gitops.render.discovery.selecting import Request, UnknownUnitError, select
 from gitops.render.repository import RenderCache, Repository
-from gitops.render.selecting import Request, UnknownUnitError, select
-from gitops.render.sources import ForeignSourceError
-from gitops.render.unit import Unit, UnitId
-from gitops.render.variables import plain_secrets
+from gitops.render.sources.resolver import ForeignSourceError
+from gitops.render.steps.variables import plain_secrets
+from gitops.render.supply.inputs import Inputs
+from gitops.render.units.ownership import Address, addresses
+from gitops.render.units.unit import Unit, UnitId
 from gitops.render.walk import Outcome, render_all, render_tree
 from gitops.review.comparison import Comparison, uncertain_names
 from gitops.source.commit import open_commit

@@ -8,7 +8,7 @@ from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import FieldPath, Manifest, ObjectId, identify, mapping_at
 from gitops.manifest.yaml import find_line, read_documents
 from gitops.policy.violation import Violation
-from gitops.render.field_lookup import ABSENT
+from gitops.render.explaining.field_lookup import ABSENT
 from gitops.render.pipeline import SUBSTITUTION
 from gitops.render.repository import Repository
 from gitops.render.walk import Outcome

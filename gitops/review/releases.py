@@ -12,7 +12,7 @@ from gitops.render.pipeline import Rendered
 from gitops.render.releases.expansion import Expander
 from gitops.render.releases.spec import HELM_GROUP, is_release
 from gitops.render.releases.surroundings import LiveSurroundings, placed_id
-from gitops.render.variables import plain_secrets
+from gitops.render.steps.variables import plain_secrets
 from gitops.render.walk import Outcome, render_tree
 from gitops.review.comparison import Comparison
 from gitops.sync.conclusion import Scope

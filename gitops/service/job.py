@@ -12,7 +12,7 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.tracing import span
 from gitops.process.logs import log_failure, worded
-from gitops.render.pinning import ImageSettings
+from gitops.render.steps.pinning import ImageSettings
 from gitops.service.report_log import ReportLog
 from gitops.source.git_process import kill_running
 from gitops.sync.assignment import Follower, keys_of, rules_of

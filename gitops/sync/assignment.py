@@ -7,7 +7,7 @@ from gitops.config.loader import ConfigText, load_config
 from gitops.config.settings import ReconcilerConfig, Source
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import ObjectId, mapping_at
-from gitops.render.unit import Unit
+from gitops.render.units.unit import Unit
 from gitops.source.credentials import GitCredentials
 from gitops.source.git import GitRef, GitSource
 from gitops.source.git_url import GitUrl

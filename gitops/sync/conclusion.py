@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitops.manifest.redaction import Redactor
 from gitops.manifest.tracing import span
 from gitops.render.repository import Repository
-from gitops.render.unit import Unit, UnitId
+from gitops.render.units.unit import Unit, UnitId
 from gitops.sync.planning.survey import Survey
 from gitops.sync.pruning.deletion import Deleter
 from gitops.sync.pruning.pruner import Pruned, Pruner

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from gitops.cluster.wire import Metadata
 from gitops.manifest.objects import Body, ObjectId, mapping_at
-from gitops.render.unit import KUSTOMIZE_GROUP
+from gitops.render.units.unit import KUSTOMIZE_GROUP
 
 ALLOW_DELETION = "sync.gitops/allow-deletion"
 

@@ -11,7 +11,7 @@ from gitops.health.expressions import Expressions
 from gitops.health.status import Health, State, assess, is_ready_on_arrival
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId, split_api_version
-from gitops.render.unit import GENERATOR_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP, Unit, UnitId
+from gitops.render.units.unit import GENERATOR_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP, Unit, UnitId
 from gitops.sync.live_objects import WORTH_A_LIST
 from gitops.sync.planning.step import Plan
 from gitops.sync.report import WRITES, Action, Outcome

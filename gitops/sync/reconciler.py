@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from gitops.cluster.client import Client
 from gitops.cluster.session import CONNECTIONS
-from gitops.render.unit import Unit, UnitId
+from gitops.render.units.unit import Unit, UnitId
 from gitops.sync.applying.apply import Applier
 from gitops.sync.applying.preview import Previewer
 from gitops.sync.applying.send import Sender

@@ -8,13 +8,13 @@ from gitops.cluster.client import Client
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.tree import Tree
-from gitops.render.checkout import Checkout
+from gitops.render.discovery.checkout import Checkout
 from gitops.render.fetching.fetcher import Fetcher
-from gitops.render.inputs import Inputs
-from gitops.render.keys import Keys
-from gitops.render.live import LiveInputs
-from gitops.render.pinning import ImageSettings, Pinning
 from gitops.render.repository import RenderCache, Repository
+from gitops.render.steps.pinning import ImageSettings, Pinning
+from gitops.render.supply.inputs import Inputs
+from gitops.render.supply.keys import Keys
+from gitops.render.supply.live import LiveInputs
 from gitops.render.walk import render_all
 from gitops.sops.keyring import Keyring
 from gitops.sops.program import Sops

@@ -9,7 +9,7 @@ from gitops.diff.objects import Pair
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.redaction import Redactor
-from gitops.render.unit import Unit
+from gitops.render.units.unit import Unit
 
 
 class Action(StrEnum):

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from gitops.config.policy import LabelRule
 from gitops.manifest.objects import ObjectId
-from gitops.render.unit import Unit
+from gitops.render.units.unit import Unit
 
 
 class Mode(StrEnum):

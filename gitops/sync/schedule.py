@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
-from gitops.render import graph
-from gitops.render.unit import Unit, UnitId
+from gitops.render.units import graph
+from gitops.render.units.unit import Unit, UnitId
 from gitops.sync.ready_expression import is_satisfied
 from gitops.sync.report import Outcome, UnitReport
 

@@ -11,7 +11,7 @@ from gitops.cluster.lease import LeaseLostError
 from gitops.cluster.resources import SECRETS
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId, mapping_at
-from gitops.render.inputs import MissingInputError
+from gitops.render.supply.inputs import MissingInputError
 from gitops.sops.ciphertext import decoded
 from gitops.sync.live_objects import LiveObjects
 from gitops.sync.state.inventory import OWN_CLUSTER, Access, Inventory, SecretKey

@@ -16,12 +16,12 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.redaction import Redactor
 from gitops.manifest.tracing import span
-from gitops.render.inputs import MissingInputError
 from gitops.render.pipeline import Rendered
 from gitops.render.repository import Repository
-from gitops.render.sources import ForeignSourceError
-from gitops.render.unit import Unit, UnitId
-from gitops.render.variables import offered_by
+from gitops.render.sources.resolver import ForeignSourceError
+from gitops.render.steps.variables import offered_by
+from gitops.render.supply.inputs import MissingInputError
+from gitops.render.units.unit import Unit, UnitId
 from gitops.render.walk import prefetch_images
 from gitops.sync.applying.apply import Applier
 from gitops.sync.applying.preview import Previewer

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gitops.render.inputs import Inputs, MissingInputError
 from gitops.render.repository import RenderCache, Repository
+from gitops.render.supply.inputs import Inputs, MissingInputError
 from gitops.render.walk import render_all
 from gitops.source.folder import FolderTree
 from tests.support.flux import config_map, unit

@@ -7,7 +7,7 @@ from gitops.config.image_rules import Images
 from gitops.config.matchers import NameMatcher, ResourceMatcher
 from gitops.config.policy import LabelRule
 from gitops.manifest.objects import ObjectId
-from gitops.render.pinning import ImageSettings
+from gitops.render.steps.pinning import ImageSettings
 from gitops.sync.instance import Instance
 from gitops.sync.reconciler import Reconciler
 from gitops.sync.renders import Renders

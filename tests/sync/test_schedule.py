@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from gitops.render.spec import Dependency, SourceRef, Spec
-from gitops.render.unit import Unit, UnitId
+from gitops.render.units.spec import Dependency, SourceRef, Spec
+from gitops.render.units.unit import Unit, UnitId
 from gitops.sync.report import Outcome, UnitReport
 from gitops.sync.schedule import Schedule, account_for_all
 

@@ -5,7 +5,7 @@ import pytest
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
-from gitops.render.unit import implicit_root
+from gitops.render.units.unit import implicit_root
 from gitops.sync.instance import Instance
 from gitops.sync.state.inventory import Access, Address, Entry
 from gitops.sync.state.store import Store

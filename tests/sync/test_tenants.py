@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from gitops.render import roster
+from gitops.render.units import roster
 from tests.support.cluster import deployment, namespace_object
 from tests.support.flux import config_map, resource, secret, unit
 from tests.support.reports import outcomes

@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from gitops.cli.groups import UnitGroup, examples
-from gitops.cli.helm_options import helm_options, with_releases
-from gitops.cli.live_inputs import has_a_cluster, live_inputs, names_a_cluster
-from gitops.cli.options import ANY_PATH, output_option, server_options
-from gitops.cli.repository_options import preview_inputs, preview_options
-from gitops.cli.time_limit import time_limit, timeout_option
-from gitops.cli.unit_options import open_root, open_unit, unit_options
+from gitops.cli.options.common import ANY_PATH, output_option, server_options
+from gitops.cli.options.helm import helm_options, with_releases
+from gitops.cli.options.live_inputs import has_a_cluster, live_inputs, names_a_cluster
+from gitops.cli.options.repository import preview_inputs, preview_options
+from gitops.cli.options.time_limit import time_limit, timeout_option
+from gitops.cli.options.unit import open_root, open_unit, unit_options
 
 decrypt_option = click.option(
     "--decrypt", is_flag=True, help="Show secret values, decrypted with your sops keys."
@@ -47,7 +47,7 @@ def build_all(path: str | None, output: str, output_dir: str | None, **options: 
     A unit that fails is reported while the rest is printed, and the exit status is 2. No cluster is
     contacted without --cluster, --kubeconfig or --context.
     """
-    from gitops.cli import built
+    from gitops.cli.output import built
     from gitops.render.repository import Repository
     from gitops.render.walk import render_all
 
@@ -85,8 +85,8 @@ def build_kustomization(output: str, **options: Any) -> int:
 
     It is looked up in the repository, with its parents' patches, and else in the cluster.
     """
-    from gitops.cli import built
-    from gitops.render.selecting import select
+    from gitops.cli.output import built
+    from gitops.render.discovery.selecting import select
     from gitops.render.walk import render_tree
 
     with time_limit(options["timeout"]):

@@ -6,7 +6,7 @@ import os
 import click
 
 from gitops.cli.groups import examples
-from gitops.cli.options import ANY_PATH
+from gitops.cli.options.common import ANY_PATH
 
 _ROOT_ONLY = "LoadRestrictionsRootOnly"
 _SELECTION = "VALUE=KIND/NAME"
@@ -67,7 +67,7 @@ def command(
     from gitops.chart.output import ChartFolder
     from gitops.chart.packing import dependency_advice
     from gitops.chart.source import read_sources
-    from gitops.render.unit import is_unit
+    from gitops.render.units.unit import is_unit
 
     gc.disable()  # as in a build, nearly all that is made lives to the end
     choices = Choices(

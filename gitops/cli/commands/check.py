@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.config_option import config_of
 from gitops.cli.groups import examples
-from gitops.cli.helm_options import helm_options, with_releases
-from gitops.cli.label_options import labels_option
 from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR, report
-from gitops.cli.options import ANY_PATH, output_option
-from gitops.cli.repository_options import preview_inputs, preview_options
-from gitops.cli.unit_options import open_root
+from gitops.cli.options.common import ANY_PATH, output_option
+from gitops.cli.options.config import config_of
+from gitops.cli.options.helm import helm_options, with_releases
+from gitops.cli.options.labels import labels_option
+from gitops.cli.options.repository import preview_inputs, preview_options
+from gitops.cli.options.unit import open_root
 from gitops.manifest.errors import GitopsError
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def command(paths: tuple[str, ...], **options: Any) -> int:
     A folder is rendered, with every unit under it. A file, or - for stdin, is taken as it is written.
     The exit status is 1 for a denial, 0 for warnings alone, and 2 for an error.
     """
-    from gitops.cli.check_output import print_findings
+    from gitops.cli.output.check import print_findings
     from gitops.policy.standard import Standard
 
     gc.disable()

@@ -5,11 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.config_option import config_of
 from gitops.cli.groups import UnitGroup, examples
-from gitops.cli.helm_options import expander_of, helm_options
-from gitops.cli.live_inputs import live_inputs
-from gitops.cli.options import (
+from gitops.cli.options.common import (
     ANY_PATH,
     DEFAULT_NAMESPACE,
     Command,
@@ -19,9 +16,12 @@ from gitops.cli.options import (
     server_options,
     with_options,
 )
-from gitops.cli.repository_options import preview_inputs, preview_options
-from gitops.cli.time_limit import time_limit, timeout_option
-from gitops.cli.unit_options import open_root, open_unit, unit_options
+from gitops.cli.options.config import config_of
+from gitops.cli.options.helm import expander_of, helm_options
+from gitops.cli.options.live_inputs import live_inputs
+from gitops.cli.options.repository import preview_inputs, preview_options
+from gitops.cli.options.time_limit import time_limit, timeout_option
+from gitops.cli.options.unit import open_root, open_unit, unit_options
 
 if TYPE_CHECKING:
     from gitops.review.comparison import Comparison
@@ -147,7 +147,7 @@ def diff_kustomization(recursive: bool, **options: Any) -> int:
 
 
 def _print(found: "Comparison", options: dict[str, Any]) -> int:
-    from gitops.cli.diff_output import print_comparison
+    from gitops.cli.output.diff import print_comparison
 
     return print_comparison(
         found.differences, errors=found.errors, warnings=found.warnings, output=options["output"]

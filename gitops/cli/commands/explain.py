@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.groups import examples
-from gitops.cli.options import report_option
-from gitops.cli.repository_options import preview_inputs, preview_options
-from gitops.cli.unit_options import entry_option
+from gitops.cli.options.common import report_option
+from gitops.cli.options.repository import preview_inputs, preview_options
+from gitops.cli.options.unit import entry_option
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.kind_names import names_kind
 from gitops.manifest.objects import Manifest, path_text, without_hash
 
 if TYPE_CHECKING:
-    from gitops.render.explain import Step
+    from gitops.render.explaining.explain import Step
     from gitops.render.walk import Outcome
 
 
@@ -37,9 +37,9 @@ def command(wanted: str, field: str | None, namespace: str | None, output: str, 
 
     Items of a list are written [0] or [name=web]. A generated object's name needs no hash.
     """
-    from gitops.render.checkout import open_surroundings
-    from gitops.render.explain import explain
-    from gitops.render.finding import entry_points
+    from gitops.render.discovery.checkout import open_surroundings
+    from gitops.render.discovery.finding import entry_points
+    from gitops.render.explaining.explain import explain
     from gitops.render.repository import Repository
     from gitops.render.walk import render_all
 
@@ -92,7 +92,7 @@ def _not_found(wanted: str, outcomes: "list[Outcome]") -> GitopsError:
 def _print_text(explained: "list[tuple[str, list[Step]]]", *, with_paths: bool) -> None:
     import json
 
-    from gitops.render.field_lookup import ABSENT
+    from gitops.render.explaining.field_lookup import ABSENT
 
     for title, steps in explained:
         click.echo(title)
@@ -107,7 +107,7 @@ def _print_text(explained: "list[tuple[str, list[Step]]]", *, with_paths: bool) 
 def _print_json(explained: "list[tuple[str, list[Step]]]") -> None:
     import json
 
-    from gitops.render.field_lookup import ABSENT
+    from gitops.render.explaining.field_lookup import ABSENT
 
     def entry(step: "Step") -> dict[str, Any]:
         result = {"removed": True} if step.value is ABSENT else {"value": step.value}

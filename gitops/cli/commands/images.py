@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.config_option import config_option
 from gitops.cli.groups import HintingGroup, examples
-from gitops.cli.helm_options import helm_options, with_releases
-from gitops.cli.image_options import rules_option
-from gitops.cli.options import Command, output_option, report_option
-from gitops.cli.repository_options import preview_inputs, repository_options
+from gitops.cli.options.common import Command, output_option, report_option
+from gitops.cli.options.config import config_option
+from gitops.cli.options.helm import helm_options, with_releases
+from gitops.cli.options.images import rules_option
+from gitops.cli.options.repository import preview_inputs, repository_options
 
 if TYPE_CHECKING:
-    from gitops.render.pinning import Pinning
+    from gitops.render.steps.pinning import Pinning
     from gitops.render.walk import Outcome
 
 
@@ -48,7 +48,8 @@ def command() -> None:
 @_input_options
 def list_images(output: str, **options: Any) -> int:
     """Show each image and where it is used. No registry is contacted."""
-    from gitops.cli import built, image_output
+    from gitops.cli.output import built
+    from gitops.cli.output import images as image_output
 
     pinning, outcomes = _render(options, pin=False)
     image_output.print_uses(image_output.uses_in(outcomes, pinning), output)
@@ -60,7 +61,7 @@ def list_images(output: str, **options: Any) -> int:
 @_input_options
 def resolve(output: str, **options: Any) -> int:
     """Print the objects with their images pinned."""
-    from gitops.cli import built
+    from gitops.cli.output import built
 
     _, outcomes = _render(options, pin=True)
     built.print_objects(outcomes, output)
@@ -74,7 +75,8 @@ def resolve(output: str, **options: Any) -> int:
 @_input_options
 def lock(form: str, **options: Any) -> int:
     """Print a lock. With it, --lock pins the same digests and asks no registry."""
-    from gitops.cli import built, image_output
+    from gitops.cli.output import built
+    from gitops.cli.output import images as image_output
 
     pinning, outcomes = _render(options, pin=True)
     text = "" if any(one.errors for one in outcomes) else image_output.lock_of(outcomes, pinning, form)
@@ -84,7 +86,7 @@ def lock(form: str, **options: Any) -> int:
 
 def _render(options: dict[str, Any], *, pin: bool) -> "tuple[Pinning, list[Outcome]]":
     from gitops.kustomize import KUSTOMIZATION_FILES
-    from gitops.render.checkout import open_checkout
+    from gitops.render.discovery.checkout import open_checkout
     from gitops.render.loose import STDIN, render_loose
     from gitops.render.repository import Repository
     from gitops.render.walk import Outcome, render_all

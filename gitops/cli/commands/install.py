@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.groups import examples
-from gitops.cli.options import ANY_PATH, DEFAULT_INSTANCE, DEFAULT_NAMESPACE, instance_of, instance_options
+from gitops.cli.options.common import (
+    ANY_PATH,
+    DEFAULT_INSTANCE,
+    DEFAULT_NAMESPACE,
+    instance_of,
+    instance_options,
+)
 
 if TYPE_CHECKING:
     from gitops.install.installer import Installed

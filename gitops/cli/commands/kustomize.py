@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from gitops.cli.helm_options import helm_program_options, inflater_of
-from gitops.cli.options import ANY_PATH
+from gitops.cli.options.common import ANY_PATH
+from gitops.cli.options.helm import helm_program_options, inflater_of
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest
 

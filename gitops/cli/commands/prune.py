@@ -7,7 +7,7 @@ import click
 
 from gitops.cli.groups import examples
 from gitops.cli.main import EXIT_ERROR
-from gitops.cli.options import instance_of, instance_options, report_option
+from gitops.cli.options.common import instance_of, instance_options, report_option
 from gitops.manifest.errors import GitopsError, did_you_mean
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def _decide(client: "Client", instance: "Instance", chosen: "list[Held]", *, del
 
 
 def _print(changes: "list[Change]", output: str) -> None:
-    from gitops.cli import sync_output
+    from gitops.cli.output import sync as sync_output
 
     if output == "json":
         sync_output.echo_json({"version": JSON_VERSION, "objects": list(map(sync_output.as_data, changes))})

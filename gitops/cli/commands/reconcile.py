@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from gitops.cli.main import EXIT_ERROR
-from gitops.cli.options import instance_of, instance_options
+from gitops.cli.options.common import instance_of, instance_options
 
 
 @click.command("reconcile", short_help="Have a running instance fetch and sync now.")

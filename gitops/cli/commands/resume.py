@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gitops.cli.options import instance_options
+from gitops.cli.options.common import instance_options
 from gitops.cli.suspension import change_suspension, units_argument
 
 

@@ -6,9 +6,9 @@ from typing import Any, NoReturn
 import click
 
 from gitops.cli.groups import examples
-from gitops.cli.image_options import resolve_option
 from gitops.cli.long_running import check_configmap, until_stopped
-from gitops.cli.options import ANY_PATH, instance_of, instance_options
+from gitops.cli.options.common import ANY_PATH, instance_of, instance_options
+from gitops.cli.options.images import resolve_option
 
 
 @click.command(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.options import instance_of, instance_options, report_option
+from gitops.cli.options.common import instance_of, instance_options, report_option
 
 if TYPE_CHECKING:
     from gitops.sync.state.control import Control
@@ -22,7 +22,7 @@ def command(output: str, **options: Any) -> int:
     gc.disable()  # Importing the libraries is most of its work, and leaves no garbage.
     import msgspec
 
-    from gitops.cli.sync_output import echo_json, echo_lines
+    from gitops.cli.output.sync import echo_json, echo_lines
     from gitops.cluster.client import connect
     from gitops.sync.state.control import Controls
     from gitops.sync.status import StatusStore, no_such_instance

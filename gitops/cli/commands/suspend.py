@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from gitops.cli.groups import examples
-from gitops.cli.options import instance_options
+from gitops.cli.options.common import instance_options
 from gitops.cli.suspension import change_suspension, units_argument
 
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitops.cli.config_option import config_of
 from gitops.cli.groups import examples
-from gitops.cli.image_options import image_options, image_settings
 from gitops.cli.main import EXIT_ERROR
-from gitops.cli.options import ANY_PATH, instance_of, instance_options, report_option, same_instance
-from gitops.cli.repository_options import local_trees, source_options
+from gitops.cli.options.common import ANY_PATH, instance_of, instance_options, report_option, same_instance
+from gitops.cli.options.config import config_of
+from gitops.cli.options.images import image_options, image_settings
+from gitops.cli.options.repository import local_trees, source_options
 
 if TYPE_CHECKING:
     from gitops.cluster.client import Client
@@ -62,7 +62,7 @@ def command(**options: Any) -> int:
     """
     _check_usage(options)
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
-    from gitops.cli import sync_output
+    from gitops.cli.output import sync as sync_output
     from gitops.cluster.client import connect
     from gitops.source.git_process import kill_running
     from gitops.sync.assignment import keys_of, rules_of
@@ -130,7 +130,7 @@ def _snapshot(
     from gitops.cluster.credentials import preload
     from gitops.config.loader import ConfigText
     from gitops.config.settings import Ref, Source
-    from gitops.render.checkout import open_checkout
+    from gitops.render.discovery.checkout import open_checkout
     from gitops.sync.assignment import Follower, checked_source
     from gitops.sync.renders import Snapshot
 
@@ -151,7 +151,7 @@ def _start_sandbox(cleanup: ExitStack, renders: "Renders", snapshot: "Snapshot")
     from gitops.cluster.client import connect
     from gitops.cluster.credentials import preload
     from gitops.cluster.resources import NAMESPACES
-    from gitops.render.unit import FLUX_SYSTEM
+    from gitops.render.units.unit import FLUX_SYSTEM
     from gitops.sandbox.cluster import Sandbox
 
     def prepare() -> None:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gitops.cli.groups import examples
-from gitops.cli.label_options import labels_option
 from gitops.cli.long_running import check_configmap, until_stopped
-from gitops.cli.options import ANY_PATH, DEFAULT_INSTANCE, DEFAULT_NAMESPACE, server_options
+from gitops.cli.options.common import ANY_PATH, DEFAULT_INSTANCE, DEFAULT_NAMESPACE, server_options
+from gitops.cli.options.labels import labels_option
 
 if TYPE_CHECKING:
     from gitops.config.loader import ConfigText

@@ -13,7 +13,7 @@ from gitops.manifest.patterns import compiled
 from gitops.manifest.tree import Tree
 from gitops.manifest.typed import Record, decode
 from gitops.render.fetching.order import Artifact
-from gitops.render.unit import SOURCE_GROUP
+from gitops.render.units.unit import SOURCE_GROUP
 from gitops.source.copying import Composer, Copy, Strategy, entries_in
 
 MAX_ARTIFACTS = 10_000  # of one generator, over all the folders that its pattern matches

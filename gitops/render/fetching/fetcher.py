@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId, mapping_at
 from gitops.render.fetching.order import KINDS, Artifact, Order, Terms
-from gitops.render.inputs import MissingInputError
+from gitops.render.supply.inputs import MissingInputError
 
 if TYPE_CHECKING:
     from gitops.source.git import GitSource

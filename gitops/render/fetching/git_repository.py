@@ -8,7 +8,7 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, mapping_at
 from gitops.manifest.typed import Record, decode
 from gitops.render.fetching.order import MAX_TENANT_TIMEOUT_SECONDS, Artifact, Order, Terms
-from gitops.render.spec import LocalRef
+from gitops.render.units.spec import LocalRef
 from gitops.source.credentials import GitCredentials
 from gitops.source.git import GitRef, GitSource
 from gitops.source.signatures import Verification

@@ -15,7 +15,7 @@ from gitops.registry.keychain import Keychain
 from gitops.registry.reference import DEFAULT_TAG, Reference
 from gitops.registry.wanted import Wanted
 from gitops.render.fetching.order import MAX_TENANT_TIMEOUT_SECONDS, Artifact, Order, Terms
-from gitops.render.spec import LocalRef
+from gitops.render.units.spec import LocalRef
 from gitops.source.archive import MAX_UNPACKED_BYTES, open_archive
 
 MAX_TENANT_BYTES = 64 * 1024 * 1024  # of a layer, packed or not

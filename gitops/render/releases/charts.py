@@ -14,8 +14,8 @@ from gitops.manifest.objects import Manifest, ObjectId
 from gitops.manifest.tree import Tree
 from gitops.render.releases.spec import ChartSpec, ReleaseSpec, RepositorySpec, spec_of
 from gitops.render.releases.surroundings import Surroundings
-from gitops.render.spec import SourceRef
-from gitops.render.unit import SOURCE_GROUP, Unit, normal_path
+from gitops.render.units.spec import SourceRef
+from gitops.render.units.unit import SOURCE_GROUP, Unit, normal_path
 
 _BUILD_LENGTH = 12  # of the digest that helm-controller adds to the version of an OCIRepository's chart
 

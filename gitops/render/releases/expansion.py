@@ -22,9 +22,9 @@ from gitops.render.releases.renderer import Renderer, Secrets
 from gitops.render.releases.spec import is_release
 from gitops.render.releases.surroundings import Surroundings, placed_id
 from gitops.render.repository import Repository
-from gitops.render.spec import KeyRef, KubeConfig
-from gitops.render.unit import Unit, UnitId
-from gitops.render.variables import plain_secrets
+from gitops.render.steps.variables import plain_secrets
+from gitops.render.units.spec import KeyRef, KubeConfig
+from gitops.render.units.unit import Unit, UnitId
 from gitops.render.walk import Outcome
 
 # More than there are processors, since a thread may be waiting for a download.

@@ -12,7 +12,7 @@ from gitops.manifest.objects import Body, identify, mapping_at
 from gitops.manifest.tree import Entry, blob_id
 from gitops.manifest.yaml import settle, write_documents
 from gitops.render.releases.spec import HELM_GROUP, Kustomize, ReleaseSpec
-from gitops.render.unit import UnitId
+from gitops.render.units.unit import UnitId
 
 _SOURCE = re.compile(r"(?m)^---\n# Source: (.*)\n")
 _CRD_FILE = re.compile(r"[^/]+(?:/charts/[^/]+)*/crds/")

@@ -13,7 +13,7 @@ from gitops.render.releases.charts import ChartOrder, Charts
 from gitops.render.releases.spec import ReleaseSpec, spec_of
 from gitops.render.releases.surroundings import Surroundings, placed_id
 from gitops.render.releases.values import Values
-from gitops.render.unit import Unit, UnitId
+from gitops.render.units.unit import Unit, UnitId
 
 
 class Recipe(NamedTuple):

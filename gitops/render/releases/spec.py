@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from gitops.manifest.objects import Body, Manifest, mapping_at
 from gitops.manifest.typed import decode
 from gitops.registry.wanted import Wanted
-from gitops.render.spec import CommonMetadata, Image, JsonPatch, LocalRef, Patch, SourceRef
+from gitops.render.units.spec import CommonMetadata, Image, JsonPatch, LocalRef, Patch, SourceRef
 
 HELM_GROUP = "helm.toolkit.fluxcd.io"
 MAX_NAME_LENGTH = 53  # Helm's

@@ -7,14 +7,14 @@ from itertools import chain
 from gitops.manifest.errors import Location
 from gitops.manifest.objects import Manifest, ObjectId, mapping_at
 from gitops.manifest.tree import Tree
-from gitops.render.catalog import Known
 from gitops.render.fetching.fetcher import Fetcher
 from gitops.render.fetching.order import KINDS, Terms
 from gitops.render.repository import Repository
-from gitops.render.sources import ForeignSourceError
-from gitops.render.supplies import secret_data
-from gitops.render.unit import SOURCE_GROUP, Unit
-from gitops.render.variables import secret_keys
+from gitops.render.sources.resolver import ForeignSourceError
+from gitops.render.steps.variables import secret_keys
+from gitops.render.supply.catalog import Known
+from gitops.render.supply.supplies import secret_data
+from gitops.render.units.unit import SOURCE_GROUP, Unit
 from gitops.render.walk import Outcome, walk
 
 _Index = dict[tuple[object, ObjectId], Known]

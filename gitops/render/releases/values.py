@@ -8,9 +8,9 @@ from gitops.helm.values import assignments, map_scalars, merged, read_values, wi
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
 from gitops.manifest.redaction import Redactor
-from gitops.render.catalog import Known
 from gitops.render.releases.spec import ReleaseSpec, ValuesRef
-from gitops.render.variables import entries_of
+from gitops.render.steps.variables import entries_of
+from gitops.render.supply.catalog import Known
 
 
 class _Layer(NamedTuple):

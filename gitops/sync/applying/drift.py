@@ -15,7 +15,7 @@ from gitops.diff.fields import same
 from gitops.diff.objects import Pair, differences
 from gitops.diff.veil import Veil
 from gitops.manifest.objects import Body, ObjectId, mapping_at
-from gitops.render.unit import OWNER_NAME
+from gitops.render.units.unit import OWNER_NAME
 from gitops.sync.directives import Directives
 from gitops.sync.instance import INSTANCE_NAME, INSTANCE_NAMESPACE
 from gitops.sync.live_objects import WORTH_A_LIST, whole_objects

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Manifest
-from gitops.render.ownership import unowned
-from gitops.render.unit import Account, UnitId
+from gitops.render.units.ownership import unowned
+from gitops.render.units.unit import Account, UnitId
 from gitops.sync.planning.payload import with_owner
 from gitops.sync.planning.step import Plan, Step
 from gitops.sync.planning.survey import Survey

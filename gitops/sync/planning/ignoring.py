@@ -13,8 +13,8 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId, mapping_at, split_api_version
 from gitops.manifest.patterns import matcher
 from gitops.manifest.selectors import parse_selector
-from gitops.render.spec import Target
-from gitops.render.unit import Unit
+from gitops.render.units.spec import Target
+from gitops.render.units.unit import Unit
 
 _ABSENT: Any = object()
 _INDEX = re.compile("[0-9]{1,18}")

@@ -6,7 +6,7 @@ from gitops.cluster.resources import Resource
 from gitops.cluster.wire import decode, encode
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at
-from gitops.render.unit import OWNER_NAME, OWNER_NAMESPACE, UnitId
+from gitops.render.units.unit import OWNER_NAME, OWNER_NAMESPACE, UnitId
 
 # What `kubectl get -o yaml` leaves in a file. The server would refuse them, or take them for preconditions.
 SERVER_FIELDS = ("creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid")

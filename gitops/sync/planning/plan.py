@@ -10,7 +10,7 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, Manifest, ObjectId
 from gitops.policy.standard import Standard
 from gitops.render.pipeline import Rendered
-from gitops.render.unit import GENERATOR_GROUP, SOURCE_GROUP, is_unit
+from gitops.render.units.unit import GENERATOR_GROUP, SOURCE_GROUP, is_unit
 from gitops.sync.directives import Directives
 from gitops.sync.planning.claims import Claims
 from gitops.sync.planning.forecast import Forecast

@@ -10,8 +10,8 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId
 from gitops.manifest.redaction import MASK, Redactor
 from gitops.render.pipeline import Rendered
-from gitops.render.unit import UnitId
-from gitops.render.variables import plain_secrets
+from gitops.render.steps.variables import plain_secrets
+from gitops.render.units.unit import UnitId
 from gitops.sync.directives import Directives
 from gitops.sync.report import Action, Change
 from gitops.sync.stages import NAMESPACE, RBAC, Stage, containers_of, kind_id, kind_of

@@ -11,7 +11,7 @@ from gitops.manifest.objects import Manifest, ObjectId, without_hash
 from gitops.manifest.redaction import MASK
 from gitops.render.pipeline import Rendered
 from gitops.render.repository import Repository
-from gitops.render.unit import Unit, UnitId
+from gitops.render.units.unit import Unit, UnitId
 from gitops.render.walk import walk
 from gitops.sync.renders import PLACEHOLDER
 from gitops.sync.stages import containers_of

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitops.cluster.client import Client
 from gitops.manifest.errors import GitopsError
-from gitops.render.unit import UnitId
+from gitops.render.units.unit import UnitId
 from gitops.sync.instance import Instance
 from gitops.sync.pruning.deletion import Deleter, Doomed
 from gitops.sync.reconciler import REQUESTS_AT_ONCE

@@ -12,7 +12,7 @@ from gitops.cluster.errors import ApiError
 from gitops.cluster.resources import Resource
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
-from gitops.render.unit import UnitId, is_unit
+from gitops.render.units.unit import UnitId, is_unit
 from gitops.sync.applying.drift import metadata_of
 from gitops.sync.directives import Directives
 from gitops.sync.instance import Instance

@@ -12,7 +12,7 @@ from gitops.cluster.resources import defined_by
 from gitops.diff.objects import Pair
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
-from gitops.render.unit import UnitId
+from gitops.render.units.unit import UnitId
 from gitops.sync.directives import Directives
 from gitops.sync.instance import Instance
 from gitops.sync.planning.survey import Want

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Set
 from typing import NamedTuple
 
-from gitops.render.unit import Unit, UnitId
+from gitops.render.units.unit import Unit, UnitId
 from gitops.sync.directives import Directives
 from gitops.sync.report import Action
 from gitops.sync.stages import CASCADES, kind_of

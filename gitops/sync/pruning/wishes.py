@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
-from gitops.render.unit import Unit, UnitId
+from gitops.render.units.unit import Unit, UnitId
 from gitops.sync.planning.survey import Survey, Want
 from gitops.sync.pruning.verdicts import PruneRules
 from gitops.sync.state.inventory import Access, Address

@@ -10,7 +10,7 @@ import msgspec
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
-from gitops.render.unit import Account, Unit, UnitId
+from gitops.render.units.unit import Account, Unit, UnitId
 from gitops.sync.directives import Directives
 from gitops.sync.stages import CRD, NAMESPACE, kind_of
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitops.cluster.wire import Metadata
 from gitops.manifest.objects import ObjectId
-from gitops.render.unit import Unit, UnitId
+from gitops.render.units.unit import Unit, UnitId
 from gitops.sync.applying.drift import metadata_of
 from gitops.sync.directives import Directives
 from gitops.sync.instance import INSTANCE_NAME, Instance

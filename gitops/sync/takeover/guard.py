@@ -5,7 +5,7 @@ from functools import cached_property
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId, mapping_at
 from gitops.render.pipeline import Rendered
-from gitops.render.unit import KUSTOMIZE_GROUP, Unit, UnitId, is_unit
+from gitops.render.units.unit import KUSTOMIZE_GROUP, Unit, UnitId, is_unit
 from gitops.sync.directives import Directives
 from gitops.sync.pruning.verdicts import Verdict
 from gitops.sync.report import Action

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from gitops.cluster.client import Client
 from gitops.cluster.errors import ApiError
 from gitops.manifest.objects import Body, ObjectId, mapping_at
-from gitops.render.unit import KUSTOMIZE_GROUP, OWNER_NAME, OWNER_NAMESPACE, Unit, UnitId, normal_path
+from gitops.render.units.unit import KUSTOMIZE_GROUP, OWNER_NAME, OWNER_NAMESPACE, Unit, UnitId, normal_path
 
 KUSTOMIZATION = (KUSTOMIZE_GROUP, "Kustomization")
 

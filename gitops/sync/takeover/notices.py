@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitops.cluster.client import Client
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import identify, mapping_at
-from gitops.render.unit import UnitId
+from gitops.render.units.unit import UnitId
 from gitops.sync.report import Report
 from gitops.sync.takeover.kustomizations import LiveKustomization
 from gitops.sync.targets import FATAL

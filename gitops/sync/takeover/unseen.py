@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import mapping_at
-from gitops.render.unit import Unit, UnitId
+from gitops.render.units.unit import Unit, UnitId
 from gitops.sync.instance import INSTANCE_NAME
 from gitops.sync.planning.step import Plan, Step
 from gitops.sync.pruning.verdicts import Verdict

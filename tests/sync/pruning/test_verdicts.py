@@ -5,7 +5,7 @@ import random
 import pytest
 
 from gitops.manifest.objects import ObjectId
-from gitops.render.unit import implicit_root
+from gitops.render.units.unit import implicit_root
 from gitops.sync.pruning.verdicts import PruneRules
 from gitops.sync.state.inventory import Address, Entry, Inventory, Origin, Terms, UnitRecord
 

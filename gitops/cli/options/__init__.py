@@ -1,0 +1,1 @@
+"""Options that several commands take, and what is made of them."""

@@ -1,0 +1,165 @@
+"""The options that say how a repository on disk is read."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitops.cli.options.common import DEFAULT_NAMESPACE, Command, with_options
+from gitops.cli.options.images import image_options, image_settings
+from gitops.manifest.errors import GitopsError, Location
+
+if TYPE_CHECKING:
+    from gitops.manifest.objects import ObjectId
+    from gitops.manifest.tree import Tree
+    from gitops.render.fetching.fetcher import Fetcher
+    from gitops.render.supply.inputs import Inputs
+    from gitops.render.supply.live import LiveInputs
+    from gitops.sops.program import Sops
+
+FOLDER = click.Path(exists=True, file_okay=False)
+FILE = click.Path(exists=True, dir_okay=False)
+
+_SOURCE_OPTIONS = (
+    click.option(
+        "--root",
+        type=FOLDER,
+        metavar="DIR",
+        help="The repository's root, where units' paths start. Default: the top of the checkout.",
+    ),
+    click.option(
+        "--local-sources",
+        multiple=True,
+        metavar="KIND/NAMESPACE/NAME=DIR",
+        help="The folder that holds another source. Repeat it, or separate with commas.",
+    ),
+    click.option(
+        "--fetch-sources",
+        is_flag=True,
+        help="Fetch the Git and OCI sources that units name. A sync to a real cluster always does.",
+    ),
+)
+_PREVIEW_OPTIONS = (
+    click.option(
+        "--var",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="A variable that the repository does not set. Repeatable.",
+    ),
+    click.option("--var-file", multiple=True, type=FILE, help="A file of NAME=VALUE lines. Repeatable."),
+    click.option(
+        "--strict-substitute/--no-strict-substitute",
+        default=True,
+        help="Whether an unset variable is an error (the default) or empty.",
+    ),
+    click.option(
+        "--ignore-paths",
+        multiple=True,
+        metavar="PATTERNS",
+        help="Files to leave out, in .gitignore syntax, separated by commas.",
+    ),
+)
+
+
+def source_options(command: Command) -> Command:
+    """The arguments `root`, `fetch_sources`, and `local_sources`, which `local_trees` opens."""
+    return with_options(command, _SOURCE_OPTIONS)
+
+
+def preview_options(command: Command) -> Command:
+    """The argument `root`, and those that `preview_inputs` takes."""
+    return repository_options(image_options(command))
+
+
+def repository_options(command: Command) -> Command:
+    """`preview_options`, but for those about images."""
+    return source_options(with_options(command, _PREVIEW_OPTIONS))
+
+
+def local_trees(local_sources: tuple[str, ...]) -> "dict[ObjectId, Tree]":
+    from gitops.manifest.objects import ObjectId
+    from gitops.render.units.unit import SOURCE_GROUP
+    from gitops.source.folder import FolderTree
+
+    trees: dict[ObjectId, Tree] = {}
+    for pair in _listed(local_sources):
+        source, _, folder = pair.partition("=")
+        if source.count("/") != 2 or not folder:
+            raise GitopsError(f"--local-sources {pair}: expected KIND/NAMESPACE/NAME=DIR")
+        trees[ObjectId(SOURCE_GROUP, *source.split("/"))] = FolderTree(
+            str(FOLDER.convert(folder, None, None))
+        )
+    return trees
+
+
+def preview_inputs(
+    options: dict[str, Any],
+    urls: tuple[str, ...],
+    live: "LiveInputs | None" = None,
+    namespace: str = DEFAULT_NAMESPACE,
+) -> "Inputs":
+    from gitops.render.steps.pinning import Pinning
+    from gitops.render.supply.inputs import Inputs
+    from gitops.source.remote import RemoteBases
+
+    variables: dict[str, str] = {}
+    for file in options["var_file"]:
+        variables |= _read_variables(file)
+    variables |= (_assignment(text, Location("--var")) for text in options["var"])
+    return Inputs(
+        cluster=live.variable_source if live else None,
+        sops=_own_sops() if options.get("decrypt") else None,
+        reveal=bool(options.get("decrypt")),
+        variables=variables,
+        strict=options["strict_substitute"],
+        urls=urls,
+        sources=local_trees(options["local_sources"]),
+        fetcher=_fetcher() if options["fetch_sources"] else None,
+        ignore=_listed(options["ignore_paths"]),
+        images=Pinning(image_settings(options, namespace)),
+        remote=RemoteBases(),
+    )
+
+
+def _own_sops() -> "Sops":
+    from gitops.sops.program import Sops
+
+    return Sops()
+
+
+def _fetcher() -> "Fetcher":
+    from gitops.render.fetching.fetcher import Fetcher
+
+    return Fetcher()
+
+
+def _listed(values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(item for value in values for item in value.split(",") if item)
+
+
+def _read_variables(file: str) -> dict[str, str]:
+    try:
+        with open(file, encoding="utf-8-sig") as lines:
+            numbered = [(number, line.strip()) for number, line in enumerate(lines, 1)]
+    except (OSError, UnicodeDecodeError):
+        raise GitopsError("cannot be read as UTF-8 text", location=Location(file)) from None
+    written = (
+        _assignment(line.removeprefix("export "), Location(file, number))
+        for number, line in numbered
+        if line[:1] not in "#"
+    )
+    return {name: _unquoted(value.strip()) for name, value in written}
+
+
+def _unquoted(value: str) -> str:
+    """As in a shell, a comment starts at a `#` that follows a space outside quotes."""
+    quoted = re.fullmatch(r"""(["'])(.*?)\1(?:\s+#.*)?""", value)
+    return quoted[2] if quoted else re.split(r"\s#", value)[0].rstrip()
+
+
+def _assignment(text: str, location: Location) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    name = name.strip()
+    if not equals or not (name.isidentifier() and name.isascii()):
+        raise GitopsError("expected NAME=VALUE", location=location)
+    return name, value

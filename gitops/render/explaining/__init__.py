@@ -1,0 +1,1 @@
+"""Where a rendered field got its value."""

@@ -1,0 +1,1 @@
+"""From a unit's `sourceRef` to the files that it sees."""

@@ -1,0 +1,1 @@
+"""Parts of the pipeline: the kustomization, the variables and the images of one unit."""

@@ -1,0 +1,1 @@
+"""What a tenant's unit may declare, and as whom it acts."""

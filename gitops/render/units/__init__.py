@@ -1,0 +1,1 @@
+"""What a unit is, which ones a repository declares, and their order."""
