@@ -46,7 +46,9 @@ class Reference(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.registry}/{self.repository}"
+        # Only its capitals keep Depot/app from being read back as an image on Docker Hub.
+        registry = self.registry if _is_plainly_a_host(self.registry) else self.registry.upper()
+        return f"{registry}/{self.repository}"
 
     @property
     def identifier(self) -> str:
@@ -61,9 +63,13 @@ def normal_registry(host: str) -> str:
     return DOCKER_HUB if host.lower() in _HUB_ALIASES else host.lower()
 
 
+def _is_plainly_a_host(text: str) -> bool:
+    return "." in text or ":" in text or text == "localhost"
+
+
 def _split_name(name: str) -> tuple[str, str]:
     first, slash, repository = name.partition("/")
-    if slash and ("." in first or ":" in first or first == "localhost" or first != first.lower()):
+    if slash and (_is_plainly_a_host(first) or first != first.lower()):
         registry = normal_registry(first)
         host = _HOST.fullmatch(registry)
         if not host or not first.isascii() or int(host["port"] or 0) > 0xFFFF:

@@ -59,3 +59,8 @@ def test_crane_means_the_same_image(tool, tmp_path):
         text = rng.choice(hosts) + path + rng.choice(["", ":1.2", ":5000", ":_A-b"])
         ours = Reference.parse(text)
         assert finds(text, f"{ours.name}:{ours.identifier}"), text
+
+
+def test_a_host_that_only_capitals_mark_is_still_one_when_read_back():
+    reference = Reference.parse("Depot/app:1")
+    assert Reference.parse(str(reference)) == reference == ("depot", "app", "1", "")
