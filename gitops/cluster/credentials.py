@@ -17,6 +17,7 @@ from gitops.cluster.kubeconfig_files import kubeconfig_files
 from gitops.cluster.session import CONNECTIONS as CONNECTIONS
 from gitops.cluster.session import Session, in_time
 from gitops.cluster.tls import AUTHORITY_DATA, CERTIFICATE_DATA, KEY_DATA, tls_context
+from gitops.cluster.user_entry import as_kubectl_reads, verify_issuer
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.hosts import is_loopback
 from gitops.manifest.objects import Body
@@ -33,7 +34,9 @@ def preload() -> None:
 def log_in(*, kubeconfig: str | None, context: str | None) -> Session:
     """Read `kubeconfig`, else $KUBECONFIG, else ~/.kube/config, else the pod's service account."""
     if files := kubeconfig_files(kubeconfig):
-        return in_time(lambda: _from_kubeconfig(os.pathsep.join(files), context))
+        # kubectl passes over an empty file, and the library would refuse it. A pipe has no size either.
+        filled = [file for file in files if os.path.getsize(file) or not os.path.isfile(file)]
+        return in_time(lambda: _from_kubeconfig(os.pathsep.join(filled or files), context))
     if named := kubeconfig or os.environ.get("KUBECONFIG"):
         raise GitopsError(f"the kubeconfig {named} does not exist")
     if context is None and os.environ.get("KUBERNETES_SERVICE_HOST"):
@@ -69,7 +72,9 @@ def _from_kubeconfig(files: str, context: str | None) -> Session:
             cause = f"has no context {chosen!r}" if chosen else "has no current context"
             raise GitopsError(f"the kubeconfig {files} {cause}", hint="choose one with --context")
         subject = f"the context {chosen!r} of {files}"
-        return _open(merged.config.value, chosen, subject, config_persister=merged.save_changes)
+        config = merged.config.value
+        user = _entry(config, "user", _entry(config, "context", chosen).get("user"))
+        return _open(config, chosen, subject, config_persister=verify_issuer(user, merged.save_changes))
     except GitopsError:
         raise
     except (ConfigException, OSError) as error:
@@ -125,7 +130,10 @@ def _without(config: Body, kind: str, *keys: str) -> Body:
     for entry in config[f"{kind}s"]:
         plain = getattr(entry, "value", entry)
         fields = {key: value for key, value in (plain.get(kind) or {}).items() if key not in keys}
-        entries.append(ConfigNode(kind, {**plain, kind: fields}, getattr(entry, "path", None)))
+        file = getattr(entry, "path", None)
+        if kind == "user":
+            fields = as_kubectl_reads(fields, file)
+        entries.append(ConfigNode(kind, {**plain, kind: fields}, file))
     return {**config, f"{kind}s": entries}
 
 

@@ -1,6 +1,8 @@
+import base64
 import json
 import os
 import socket
+import ssl
 import sys
 
 import pytest
@@ -10,6 +12,7 @@ from gitops.cluster.client import connect
 from gitops.cluster.errors import ApiError, UnreachableError
 from gitops.cluster.resources import NAMESPACES
 from gitops.manifest.errors import GitopsError
+from tests.support.web_server import WebServer
 
 PLUGIN_API = "client.authentication.k8s.io/v1"
 
@@ -121,3 +124,50 @@ def test_loopback_is_never_proxied(kubeconfig, monkeypatch):
         for name in ("NO_PROXY", "no_proxy"):
             monkeypatch.delenv(name, raising=False)
         assert reads(connect(kubeconfig=str(kubeconfig)))
+
+
+def test_an_empty_file_among_others_is_passed_over(kubeconfig, tmp_path, monkeypatch):
+    (tmp_path / "empty").touch()
+    monkeypatch.setenv("KUBECONFIG", os.pathsep.join([str(tmp_path / "empty"), str(kubeconfig)]))
+    assert reads(connect())
+
+
+def test_a_token_file_that_can_be_read_goes_before_the_token(altered, tmp_path, token):
+    assert reads(connect(kubeconfig=altered(user={"token": token, "tokenFile": "token"})))
+    (tmp_path / "token").write_text(token + "\n")
+    assert reads(connect(kubeconfig=altered(user={"token": "expired", "tokenFile": "token"})))
+
+
+def test_a_plugin_is_found_beside_the_file_that_names_it(kubeconfig, tmp_path, token, monkeypatch):
+    answer = json.dumps({"apiVersion": PLUGIN_API, "kind": "ExecCredential", "status": {"token": token}})
+    (tmp_path / "login").write_text(f"#!/bin/sh\necho '{answer}'\n")
+    (tmp_path / "login").chmod(0o700)
+    user = yaml.safe_load(kubeconfig.read_text())["users"][0]
+    user["user"] = {"exec": {"apiVersion": PLUGIN_API, "command": "./login"}}
+    (tmp_path / "users").write_text(yaml.safe_dump({"users": [user]}))
+    monkeypatch.setenv("KUBECONFIG", os.pathsep.join([str(tmp_path / "users"), str(kubeconfig)]))
+    assert reads(connect())
+
+
+def test_an_oidc_issuer_is_verified(altered, kubeconfig, tmp_path, token, monkeypatch):
+    certificate = kubeconfig.parent / "apiserver.crt"
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, certificate.with_suffix(".key"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with WebServer(tmp_path, tls=tls) as issuer:
+        renewed = {"access_token": "a", "id_token": token, "refresh_token": "second"}
+        issuer.routes = {
+            "/.well-known/openid-configuration": b'{"token_endpoint": "%s/token"}' % issuer.url.encode(),
+            "/token": json.dumps(renewed).encode(),
+        }
+        expired = "e30." + base64.urlsafe_b64encode(b'{"exp":1}').decode() + ".e30"
+        settings = {"idp-issuer-url": issuer.url, "client-id": "a", "client-secret": "b"}
+        tokens = {"id-token": expired, "refresh-token": "first"}
+        file = altered(user={"auth-provider": {"name": "oidc", "config": settings | tokens}})
+        with pytest.raises(GitopsError):
+            connect(kubeconfig=file)
+        assert not issuer.requests
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert reads(connect(kubeconfig=file))
+    saved = yaml.safe_load((tmp_path / "config").read_text())["users"][0]["user"]["auth-provider"]["config"]
+    assert saved == settings | {"id-token": token, "refresh-token": "second"}
