@@ -41,6 +41,24 @@ def test_an_object_made_anew_at_the_last_moment_is_not_deleted(commit, maps, uid
     assert "x" in uids()
 
 
+@pytest.mark.parametrize(
+    ("annotation", "stays"), [("kustomize.toolkit.fluxcd.io/prune=disabled", True), ("note=any", False)]
+)
+def test_a_change_at_the_last_moment_is_judged(
+    commit, maps, uids, kubectl, namespace, proxy, annotation, stays
+):
+    commit(maps("x"))
+
+    def annotate(method, path):
+        if method == "DELETE":
+            kubectl("annotate", "--overwrite", "-n", namespace, "configmap", "x", annotation)
+
+    proxy.fault = annotate
+    assert commit().ok != stays
+    assert verdicts(commit()) == ({"x": "released"} if stays else {})
+    assert ("x" in uids()) == stays
+
+
 def test_a_stray_namespace_is_no_part_of_an_identity(commit, live, namespace):
     def role(stray):
         return resource("rbac.authorization.k8s.io/v1", "ClusterRole", namespace, stray)
