@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from urllib.parse import urlencode
 
 from urllib3.util import Url
 
@@ -76,15 +77,24 @@ class Client:
     def tags(self, reference: Reference) -> list[str]:
         call = self._call("GET", reference, "tags/list")
         call = call._replace(url=call.url._replace(query=f"n={_TAGS_IN_A_PAGE}"), limit=MAX_TAG_PAGE_BYTES)
-        tags: list[str] = []
+        tags: dict[str, None] = {}
+        has_links = False
         seen: set[Url] = set()
         while call.url not in seen and len(seen) < MAX_TAG_PAGES and len(tags) <= MAX_TAGS:
             seen.add(call.url)
             answer = self._send(reference, call, missing="tags")
-            tags += filter(TAG.fullmatch, parse(_body(answer), TagPage, "a list of tags").tags or ())
-            if not (link := _NEXT_PAGE.search(answer.headers.get("Link", ""))):
-                return tags
-            call = call._replace(url=redirected(answer.url, link[1]))
+            page = parse(_body(answer), TagPage, "a list of tags").tags or []
+            known = len(tags)
+            tags |= dict.fromkeys(filter(TAG.fullmatch, page))
+            if link := _NEXT_PAGE.search(answer.headers.get("Link", "")):
+                call = call._replace(url=redirected(answer.url, link[1]))
+            elif len(page) == _TAGS_IN_A_PAGE and len(tags) > known and not has_links:
+                # The Link header is optional, so a full page without one may not be the last.
+                query = urlencode({"n": _TAGS_IN_A_PAGE, "last": page[-1]})
+                call = call._replace(url=call.url._replace(query=query))
+            else:
+                return list(tags)
+            has_links = bool(link)
         raise GitopsError(f"the tags do not end within the limit of {MAX_TAGS} on {MAX_TAG_PAGES} pages")
 
     def close(self) -> None:

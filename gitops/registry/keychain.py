@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Self
@@ -41,20 +41,22 @@ class Keychain:
     _secrets: tuple[tuple[str, Login], ...] = ()
     _stored: tuple[tuple[str, Login], ...] = ()
     _helpers: tuple[tuple[str, str], ...] = ()  # by registry; "" is the helper for all others
+    _in_environment: tuple[tuple[str, Login], ...] = ()
 
     @classmethod
     def from_docker_config(cls) -> Self:
-        """The file that `docker login` writes, or else Podman's. Anonymous when there is neither."""
+        """Docker's variable, and the file that `docker login` writes or else Podman's. All are optional."""
+        given = _from_environment()
         file = next(filter(os.path.isfile, _config_files()), None)
         if file is None:
-            return cls()
+            return cls(_in_environment=given)
         try:
             config = _document(Path(file).read_bytes())
             helpers = {_address(key)[0]: name for key, name in _mapping(config, "credHelpers").items()}
             helpers[""] = _text(config, "credsStore")
             if not all(isinstance(name, str) and re.fullmatch(r"[\w.-]*", name) for name in helpers.values()):
                 raise ValueError("the name of a credential helper is not a plain word")
-            return cls((), _logins(_mapping(config, "auths"), file), tuple(helpers.items()))
+            return cls((), _logins(_mapping(config, "auths"), file), tuple(helpers.items()), given)
         except (OSError, ValueError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise GitopsError(f"cannot read registry logins: {cause}", location=Location(file)) from None
@@ -62,12 +64,12 @@ class Keychain:
     def with_pull_secrets(self, secrets: Iterable[tuple[str, Mapping[str, bytes]]]) -> Self:
         """Each is a Secret's name and decoded data. They are tried before Docker's logins."""
         added = tuple(entry for name, data in secrets for entry in _from_secret(name, data))
-        return type(self)(self._secrets + added, self._stored, self._helpers)
+        return replace(self, _secrets=self._secrets + added)
 
     def logins(self, registry: str) -> list[Login]:
         """In the order to try them. This may run a credential helper."""
         helpers = dict(self._helpers)
-        found = _matching(self._secrets, registry)
+        found = _matching(self._secrets, registry) + _matching(self._in_environment, registry)
         if (helper := helpers.get(registry, helpers.get(""))) and (login := _ask(helper, registry)):
             return [*found, login]
         return found + _matching(self._stored, registry)
@@ -80,6 +82,14 @@ def _config_files() -> list[str]:
     folders = (variable("XDG_RUNTIME_DIR"), variable("XDG_CONFIG_HOME") or f"{home}/.config")
     podman = [f"{folder}/containers/auth.json" for folder in folders if folder]
     return [f"{home}/.docker/config.json", variable("REGISTRY_AUTH_FILE", ""), *podman]
+
+
+def _from_environment() -> tuple[tuple[str, Login], ...]:
+    name = "DOCKER_AUTH_CONFIG"
+    try:
+        return _logins(_mapping(_document(os.fsencode(os.environ.get(name, ""))), "auths"), f"${name}")
+    except ValueError as error:
+        raise GitopsError(f"cannot read registry logins from ${name}: {error}") from None
 
 
 def _from_secret(name: str, data: Mapping[str, bytes]) -> tuple[tuple[str, Login], ...]:

@@ -20,6 +20,7 @@ from gitops.registry.transport import Answer, Call, NoTlsError, Transport
 
 _DEFAULT_TOKEN_SECONDS = 60
 _REFUSALS = (401, 403)
+_READING_SCOPE = re.compile(r"repository:[\w./:-]+:(?:pull|metadata_read)", re.ASCII)
 _CHALLENGE_PART = re.compile(r'([\w-]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?')
 
 
@@ -27,6 +28,7 @@ class _Challenge(NamedTuple):
     scheme: str
     realm: str = ""
     service: str = ""
+    scopes: tuple[str, ...] = ()
 
 
 class _Token(NamedTuple):
@@ -76,10 +78,12 @@ class Session:
 
     def _send_as(self, login: Login, challenge: _Challenge, repository: str, call: Call) -> Answer | None:
         if login.registry_token or challenge.scheme == "basic":
-            return self._authorized(call, _bearer(login.registry_token) or _basic(login))
-        # A token may be revoked early, so one that is refused is replaced once.
+            answer = self._authorized(call, _bearer(login.registry_token) or _basic(login))
+            return None if answer.status in _REFUSALS else answer
+        scopes: tuple[str, ...] = (f"repository:{repository}:pull",)
+        # A token may be revoked early, or lack a scope that the refusal names, so it is replaced once.
         for _ in range(2):
-            key = (challenge, login, repository)
+            key = (challenge._replace(scopes=scopes), login)
             ask = partial(self._new_token, *key)
             token = self._tokens.get(key, ask)
             if token.expiry < time.monotonic():
@@ -87,24 +91,27 @@ class Session:
                 token = self._tokens.get(key, ask)
             if not token.value:
                 break
-            if answer := self._authorized(call, token.value):
+            answer = self._authorized(call, token.value)
+            if answer.status not in _REFUSALS:
                 return answer
             self._tokens.forget(key, token)
+            if named := self._challenge_in(answer):
+                scopes = tuple(dict.fromkeys(scopes + named.scopes))
         return None
 
-    def _authorized(self, call: Call, authorization: str) -> Answer | None:
-        answer = self._transport.send(call._replace(authorization=authorization))
-        return None if answer.status in _REFUSALS else answer
+    def _authorized(self, call: Call, authorization: str) -> Answer:
+        return self._transport.send(call._replace(authorization=authorization))
 
-    def _new_token(self, challenge: _Challenge, login: Login, repository: str) -> _Token:
+    def _new_token(self, challenge: _Challenge, login: Login) -> _Token:
         realm, asked_at = self._realm(challenge), time.monotonic()
         fields = {"service": challenge.service} if challenge.service else {}
-        fields["scope"] = f"repository:{repository}:pull"
         if login.identity_token:
+            fields["scope"] = " ".join(challenge.scopes)
             fields.update(grant_type="refresh_token", refresh_token=login.identity_token, client_id="gitops")
             call = Call("POST", realm, form=urlencode(fields))
         else:
-            query = "&".join(filter(None, (realm.query, urlencode(fields))))
+            ours = urlencode({**fields, "scope": challenge.scopes}, doseq=True)
+            query = "&".join(filter(None, (realm.query, ours)))
             call = Call("GET", realm._replace(query=query), authorization=_basic(login))
         answer = self._transport.send(call._replace(is_for_token=True))
         # OAuth 2 refuses a refresh token with 400.
@@ -137,7 +144,8 @@ class Session:
             else:
                 parameters[part[1].lower()] = re.sub(r"\\(.)", r"\1", part[2] or part[3] or "")
         if (bearer := offers.get("bearer")) is not None:
-            return _Challenge("bearer", bearer.get("realm", ""), bearer.get("service", ""))
+            scopes = tuple(filter(_READING_SCOPE.fullmatch, bearer.get("scope", "").split()))
+            return _Challenge("bearer", bearer.get("realm", ""), bearer.get("service", ""), scopes)
         return _Challenge("basic") if "basic" in offers else None
 
 

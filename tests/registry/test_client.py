@@ -217,3 +217,27 @@ def test_a_plain_token_service_cannot_have_another_servers_secret_relayed(make_r
     assert "Bearer canary" not in logins_seen_by(registry)
     assert not inner.requests
     assert "token service redirects" in str(raised.value)
+
+
+@pytest.mark.parametrize(("count", "heeds_last"), [(2001, True), (1000, True), (1000, False)])
+def test_pages_without_a_link_header(registry, count, heeds_last):
+    tags = [f"v{number:05}" for number in range(count)]
+
+    def page(request):
+        if "/tags/" not in request.path:
+            return False
+        last = request.path.partition("last=")[2] if heeds_last else ""
+        request.answer(200, {}, json.dumps({"tags": [tag for tag in tags if tag > last][:1000]}).encode())
+        return True
+
+    registry.intercept = page
+    assert client_for(registry).tags(image(registry)) == tags
+
+
+def test_a_token_is_asked_for_the_reading_scopes_that_a_refusal_names(registry):
+    digest = registry.push_image("app:1")
+    scope = "repository:group/app:pull repository:other:pull,push"
+    challenge = {"WWW-Authenticate": f'Bearer realm="{registry.realm}",service="front",scope="{scope}"'}
+    registry.intercept = answering("/manifests/", (401, challenge))
+    assert client_for(registry).digest(image(registry)) == digest
+    assert list(registry.tokens.values()) == [{"app"}, {"app", "group/app"}]

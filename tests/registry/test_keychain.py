@@ -88,3 +88,12 @@ def test_bad_logins_are_named_and_not_quoted(configured, text):
     with pytest.raises(GitopsError, match="Secret ns/pull") as from_secret:
         Keychain().with_pull_secrets([("ns/pull", {".dockerconfigjson": text.encode()})])
     assert "hush" not in from_file.value.cause + from_secret.value.cause
+
+
+def test_logins_in_dockers_variable(registry, monkeypatch):
+    digest = registry.push_image("app:1")
+    monkeypatch.setenv("DOCKER_AUTH_CONFIG", registry.pull_secret()[".dockerconfigjson"].decode())
+    assert digest_with(Keychain.from_docker_config(), registry) == digest
+    monkeypatch.setenv("DOCKER_AUTH_CONFIG", "{hush")
+    with pytest.raises(GitopsError, match=r"DOCKER_AUTH_CONFIG: line 1 is not valid JSON$"):
+        Keychain.from_docker_config()
