@@ -66,9 +66,11 @@ def basic(pair: bytes) -> str:
     return f"Basic {base64.b64encode(pair).decode()}"
 
 
-def read_body(response: urllib3.BaseHTTPResponse, deadline: Deadline, limit: int) -> bytes:
+def read_body(
+    response: urllib3.BaseHTTPResponse, deadline: Deadline, limit: int, *, decode: bool = True
+) -> bytes:
     content = bytearray()
-    while chunk := response.read1(_CHUNK_BYTES, decode_content=True):
+    while chunk := response.read1(_CHUNK_BYTES, decode_content=decode):
         content += chunk
         deadline.remaining()
         if len(content) > limit:

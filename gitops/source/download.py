@@ -70,10 +70,12 @@ def _get_in_time(
 
 
 def _get(target: Url, known: _Copy | None, deadline: Deadline, tls: ssl.SSLContext | None) -> _Copy:
+    # Some servers call an archive's own gzip a Content-Encoding. Undoing that would change its digest.
+    decode = not (target.path or "").endswith((".tgz", ".tar.gz"))
     for _ in range(MAX_REDIRECTS + 1):
         with (
             open_pool(proxy_for(target), ssl_context=tls) as pool,
-            _request(pool, target, known, deadline) as response,
+            _request(pool, target, known, deadline, "gzip" if decode else "identity") as response,
         ):
             if location := response.get_redirect_location():
                 target = redirected(target, location)
@@ -81,7 +83,7 @@ def _get(target: Url, known: _Copy | None, deadline: Deadline, tls: ssl.SSLConte
                 return known
             elif 200 <= response.status < 300:
                 storable = "no-store" not in response.headers.get("Cache-Control", "")
-                content = read_body(response, deadline, MAX_FILE_BYTES)
+                content = read_body(response, deadline, MAX_FILE_BYTES, decode=decode)
                 return _Copy(content, response.headers.get("ETag") if storable else None)
             else:
                 raise GitopsError(f"the server answered with status {response.status}")
@@ -89,9 +91,9 @@ def _get(target: Url, known: _Copy | None, deadline: Deadline, tls: ssl.SSLConte
 
 
 def _request(
-    connections: urllib3.PoolManager, target: Url, known: _Copy | None, deadline: Deadline
+    connections: urllib3.PoolManager, target: Url, known: _Copy | None, deadline: Deadline, encoding: str
 ) -> urllib3.BaseHTTPResponse:
-    headers = {"Accept-Encoding": "gzip", "User-Agent": f"gitops/{__version__}"}
+    headers = {"Accept-Encoding": encoding, "User-Agent": f"gitops/{__version__}"}
     headers |= login_header("Authorization", target)
     if known and known.etag:
         headers["If-None-Match"] = known.etag

@@ -101,3 +101,10 @@ def test_goes_through_the_proxy(web, monkeypatch):
     web.routes["http://files.invalid/a.yaml"] = b"a"
     assert get("http://files.invalid/a.yaml") == b"a"
     assert web.requests[0][1]["Proxy-Authorization"] == "Basic bWU6cHc="
+
+
+def test_an_archive_that_is_labelled_as_encoded_stays_packed(web):
+    packed = gzip.compress(b"tar")
+    web.routes["/app.tgz"] = lambda request: request.answer(200, {"Content-Encoding": "gzip"}, packed)
+    assert get(f"{web.url}/app.tgz") == packed
+    assert web.requests[0][1]["Accept-Encoding"] == "identity"
