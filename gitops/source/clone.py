@@ -145,6 +145,8 @@ class Clone:
         self, *refspecs: str, options: tuple[str, ...] = (), stdin: bytes = b"", deadline: Deadline
     ) -> None:
         plainly = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+        # Without this, git skips the refs of a remote that is itself shallow, and still succeeds.
+        options = ("--update-shallow", *options)
         command = [*self._options(), "fetch", *plainly, *options, "--", self._remote.url.address, *refspecs]
         self._remote.ask(command, deadline=deadline, stdin=stdin, watch=self._check_size)
         self._check_size()

@@ -56,3 +56,11 @@ def test_a_commit_must_be_in_the_branch_that_is_named_with_it(git_repo, refusal)
     assert GitSource(git_repo.url, GitRef(commit=commit)).fetch().read("a") == b"2"
     source = GitSource(git_repo.url, GitRef(branch="main", commit=commit))
     assert f"the branch 'main' has no commit {commit}" in refusal(source.fetch)
+
+
+def test_a_commit_in_a_branch_of_a_shallow_remote(git_repo, tmp_path):
+    git_repo.commit({"a": "1"})
+    commit = git_repo.commit({"a": "2"})
+    shallow = tmp_path / "shallow.git"
+    git_repo.git("clone", "--bare", "--depth=1", f"file://{git_repo.remote}", str(shallow))
+    assert GitSource(f"file://{shallow}", GitRef(branch="main", commit=commit)).fetch().read("a") == b"2"
