@@ -252,3 +252,18 @@ def test_releases_of_one_name_in_two_clusters_are_compared_apart(project, server
     done = project.diff(*units, files={"east/all.yaml": source(server.url) + release(values={"replicas": 3})})
     assert "# apps/HelmRelease.web@apps.east\n~ Deployment/apps/web changed" in done.stdout
     assert done.stderr == "2 changed\n"
+
+
+@pytest.mark.parametrize(
+    ("naming", "name", "cause"),
+    [("generateName: job-", "job-**GENERATED**", "no metadata.name"), ("name: a, name: b", "b", "twice")],
+)
+def test_what_bypasses_the_post_renderer_is_read_as_helm_reads_it(project, server, naming, name, cause):
+    hook = HOOK.replace("name: %s", naming) % "pre-install"
+    publish(server, chart_files(hook=hook) | {"crds/all.yaml": CRDS + "spec: {}\nspec: {group: last}\n"})
+    output = project.build(source(server.url), release(postRenderStrategy="nohooks")).stdout
+    assert f"\n  name: {name}\n" in output
+    objects = expanded(output)
+    assert objects["CustomResourceDefinition/others.example.test"]["spec"] == {"group": "last"}
+    refused = project.build(source(server.url), release())
+    assert refused.returncode == 2 and cause in refused.stderr

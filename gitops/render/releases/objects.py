@@ -1,20 +1,23 @@
 """From helm's output to the objects that helm-controller would apply."""
 
 import re
+from contextlib import suppress
 
 import msgspec
 
 from gitops import kustomize
-from gitops.kustomize.documents import read_objects
+from gitops.helm.concealing import GENERATED
+from gitops.kustomize.documents import check_object, read_objects
 from gitops.manifest import schema
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body, identify, mapping_at
 from gitops.manifest.tree import Entry, blob_id
-from gitops.manifest.yaml import settle, write_documents
+from gitops.manifest.yaml import read_settings, settle, write_documents
 from gitops.render.releases.spec import HELM_GROUP, Kustomize, ReleaseSpec
 from gitops.render.units.unit import UnitId
 
 _SOURCE = re.compile(r"(?m)^---\n# Source: (.*)\n")
+_SEPARATOR = re.compile(r"(?m)^---[ \t\r]*(?:#.*)?$")
 _CRD_FILE = re.compile(r"[^/]+(?:/charts/[^/]+)*/crds/")
 _OUTPUT = "output.yaml"
 
@@ -25,8 +28,7 @@ def objects_of(output: str, spec: ReleaseSpec, release: UnitId) -> list[Body]:
     templated: list[Body] = []
     _, *parts = _SOURCE.split(output)
     for file, text in zip(parts[::2], parts[1::2], strict=True):
-        bodies = (settle(body) for body, _ in read_objects(text, f"the output of {file}"))
-        (definitions if _CRD_FILE.match(file) else templated).extend(bodies)
+        (definitions if _CRD_FILE.match(file) else templated).extend(_read(text, file, spec))
     hooks = [body for body in templated if _is_hook(body) and spec.post_render_strategy == "nohooks"]
     templated = [body for body in templated if not hooks or not _is_hook(body)]
     for index, renderer in enumerate(spec.post_renderers):
@@ -42,6 +44,31 @@ def objects_of(output: str, spec: ReleaseSpec, release: UnitId) -> list[Body]:
     origin = {f"{HELM_GROUP}/name": release.name, f"{HELM_GROUP}/namespace": release.namespace}
     _add([*definitions, *templated], "labels", origin)
     return _placed([*definitions, *templated, *hooks], spec.target_namespace or release.namespace)
+
+
+def _read(text: str, file: str, spec: ReleaseSpec) -> list[Body]:
+    """Flux's post-renderer refuses a repeated key and a missing name. What bypasses it may have either."""
+    label = f"the output of {file}"
+    try:
+        return [settle(body) for body, _ in read_objects(text, label)]
+    except GitopsError:
+        with suppress(GitopsError):
+            bodies = _read_as_helm(text, label)
+            if _CRD_FILE.match(file) or (
+                spec.post_render_strategy == "nohooks" and all(map(_is_hook, bodies))
+            ):
+                return bodies
+        raise
+
+
+def _read_as_helm(text: str, label: str) -> list[Body]:
+    bodies = list(filter(None, (read_settings(part, label) for part in _SEPARATOR.split(text))))
+    for body in bodies:
+        metadata = mapping_at(body, "metadata")
+        if metadata.get("generateName") and not metadata.get("name"):
+            metadata["name"] = f"{metadata['generateName']}{GENERATED}"
+        check_object(body, Location(label))
+    return bodies
 
 
 def _is_hook(body: Body) -> bool:
