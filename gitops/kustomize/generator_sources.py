@@ -42,7 +42,7 @@ def _repeated(key: str | None) -> GitopsError:
 
 
 def _from_env_file(name: str, folder: Folder) -> Pairs:
-    for line in _text(folder.read_sealed(name)).split("\n"):
+    for line in _text(folder.read_sealed(name, ".env")).split("\n"):
         key, _, value = line.removesuffix("\r").lstrip().partition("=")
         if key and not key.startswith("#"):
             yield key, value.encode()

@@ -26,7 +26,14 @@ from gitops.sops.program import Sops
 # Starting sops is mostly CPU, and a key service mostly waiting.
 _WORKERS = min(16, 2 * (os.cpu_count() or 1))
 
-_SUFFIXES: dict[str, Format] = {".json": "json", ".dockerconfigjson": "json", ".yaml": "yaml", ".yml": "yaml"}
+_SUFFIXES: dict[str, Format] = {
+    ".json": "json",
+    ".dockerconfigjson": "json",
+    ".yaml": "yaml",
+    ".yml": "yaml",
+    ".env": "dotenv",
+    ".ini": "ini",
+}
 _SELECTS_FIELDS = re.compile(r"(un)?encrypted_(comment_)?(regex|suffix)")
 _ALL_FIELDS = {"encrypted_regex": ".*"}
 
@@ -45,7 +52,7 @@ class Decryptor:
             return content
         stored, wanted = _formats(text, name)
         plain = self._sops.decrypt(text.encode(), stored, wanted)
-        self.values.update(secret_values(text, plain.decode(errors="replace"), stored))
+        self.values.update(secret_values(text, plain.decode(errors="replace"), wanted))
         return plain
 
     def objects(self, manifests: Iterable[Manifest]) -> set[Manifest]:
@@ -117,11 +124,11 @@ def _encrypted_entries(body: Body) -> list[str]:
 
 def _formats(text: str, name: str) -> tuple[Format, Format]:
     """How the file is stored, and how its plaintext is written."""
-    if re.search(r"^sops_mac=", text, re.MULTILINE):
-        return "dotenv", "dotenv"
-    if re.search(r"^\[sops]", text, re.MULTILINE):
-        return "ini", "ini"
     named = _SUFFIXES.get(posixpath.splitext(f"_{name}")[1])
+    if re.search(r"^sops_mac=", text, re.MULTILINE):
+        return "dotenv", named or "dotenv"
+    if re.search(r"^\[sops]", text, re.MULTILINE):
+        return "ini", named or "ini"
     if not text.lstrip().startswith("{"):
         return "yaml", named or "yaml"
     return ("binary", "binary") if _wraps_bytes(text) and named != "json" else ("json", named or "json")

@@ -9,11 +9,11 @@ from gitops.sops.ciphertext import is_ciphertext
 from gitops.sops.process import Format
 
 
-def secret_values(encrypted: str, plain: str, stored: Format) -> set[str]:
+def secret_values(encrypted: str, plain: str, written: Format) -> set[str]:
     """The whole plaintext, and each value in it that the encrypted file does not show."""
-    if stored == "binary":
+    if written == "binary":
         return {plain}
-    values = _assigned if stored in ("dotenv", "ini") else _scalars
+    values = _assigned if written in ("dotenv", "ini") else _scalars
     public = {place for place in values(encrypted) if not is_ciphertext(place[1])}
     return {plain, *(value for key, value in values(plain) if (key, value) not in public)}
 

@@ -13,6 +13,7 @@ from gitops.sops.process import Format, Starter
 
 # sops's exit statuses. Its own words can quote the document, so they are never passed on.
 _NO_KEY = 128
+_CANNOT_WRITE = 4
 _DAMAGED = frozenset({24, 25})
 _KEY_NAME = re.compile(r"^\s*([\w:/@.+-]+): FAILED$", re.MULTILINE)
 
@@ -55,6 +56,10 @@ class Sops:
             raise no_key_fits(restricted.key_names or _KEY_NAME.findall(complaint.decode(errors="replace")))
         if status in _DAMAGED:
             raise GitopsError("cannot decrypt: the ciphertext is damaged, or was moved to another field")
+        if status == _CANNOT_WRITE:
+            raise GitopsError(
+                f"cannot decrypt: the content does not fit the format {wanted}, which its name asks for"
+            )
         if status:
             raise GitopsError(
                 f"cannot decrypt: sops does not accept this as an encrypted document (status {status})"

@@ -126,3 +126,24 @@ def test_an_object_can_opt_out_for_an_operator_that_decrypts_it(build, key):
         resource("x.example/v1", "Sealed", "s", metadata=marked, data={"a": CANARY}), fields=SECRET_FIELDS
     )
     assert build({"root/s.yaml": text}, decrypt=True).objects["Sealed/s"]["data"]["a"].startswith("ENC[")
+
+
+@pytest.mark.parametrize(
+    ("stored", "name", "expected"),
+    [
+        ("dotenv", "a.yaml", f"WORD: {CANARY}\n"),
+        ("ini", "a.yml", f"main:\n    word: {CANARY}\n"),
+        ("yaml", ".env", f"word={CANARY}\n"),
+    ],
+)
+def test_the_key_of_a_file_decides_its_format(build, key, stored, name, expected):
+    generator = f"secretGenerator: [{{name: s, files: [{name}=sealed]}}]\n"
+    files = {"root/kustomization.yaml": generator, "root/sealed": key.encrypt(FILES[stored], stored)}
+    (shown,) = build(files, decrypt=True).objects.values()
+    assert text_of(shown["data"])[name].endswith(expected)
+
+
+def test_content_that_does_not_fit_the_format_of_its_key(build, key):
+    generator = "secretGenerator: [{name: s, files: [a.ini=sealed]}]\n"
+    files = {"root/kustomization.yaml": generator, "root/sealed": key.encrypt(FILES["yaml"], "yaml")}
+    assert "does not fit the format ini" in build(files, decrypt=True).stderr
