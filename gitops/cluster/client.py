@@ -34,6 +34,7 @@ T = TypeVar("T")
 class Applied(NamedTuple):
     created: bool
     metadata: Metadata
+    warnings: tuple[str, ...]
 
 
 class _Partial(msgspec.Struct, gc=False):
@@ -138,7 +139,9 @@ class Client:
         answer = self._send.apply(
             resource, path, payload, accept=METADATA_ONLY, dry_run=dry_run, secret=secret
         )
-        return Applied(answer.code == HTTPStatus.CREATED, _metadata(answer))
+        withheld = answer.warnings and (secret or resource.is_secret)
+        warnings = ("the server warns, in words that may quote a secret",) if withheld else answer.warnings
+        return Applied(answer.code == HTTPStatus.CREATED, _metadata(answer), warnings)
 
     def predict(
         self, resource: Resource, namespace: str, name: str, payload: bytes, *, secret: bool = False

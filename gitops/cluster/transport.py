@@ -26,11 +26,13 @@ FIRST_PAUSE_SECONDS = 0.02
 
 # The server answers 500 to an object that does not fit its schema. Sending it again will not help.
 _LASTING_FAULT = re.compile(rb"failed to create typed|failed to convert new object|request is too large")
+_WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 
 
 class Answer(NamedTuple):
     code: int
     data: bytes
+    warnings: tuple[str, ...] = ()  # such as of a deprecated API. They can quote the object.
 
 
 class Transport:
@@ -77,7 +79,7 @@ class Transport:
             else:
                 self._has_answered = True
                 if response.status < HTTPStatus.MULTIPLE_CHOICES:
-                    return Answer(response.status, response.data)
+                    return Answer(response.status, response.data, _warnings(response))
                 failure = ApiError(response.status, response.data, secret=secret)
                 if response.status != HTTPStatus.TOO_MANY_REQUESTS:
                     last = last or response.status < 500 or bool(_LASTING_FAULT.search(response.data))
@@ -147,6 +149,11 @@ class Transport:
         reason = _root_cause(error)
         words = getattr(reason, "verify_message", None) or getattr(reason, "strerror", None) or reason
         return UnreachableError(f"cannot reach {self.session.label}: {words}")
+
+
+def _warnings(response: urllib3.BaseHTTPResponse) -> tuple[str, ...]:
+    quoted = _WARNING.findall(response.headers.get("Warning", ""))
+    return tuple(re.sub(r"\\(.)", r"\1", text) for text in quoted)
 
 
 def _root_cause(error: BaseException) -> BaseException:

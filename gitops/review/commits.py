@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from itertools import chain
@@ -77,10 +78,13 @@ def compare_unit(
 def _compare(
     checkout: Checkout, base: str, inputs: Inputs, render: Render, expander: "Expander | None"
 ) -> Comparison:
-    committed, sources = _committed(checkout, base, inputs.sources)
     # Real values are compared, and hidden when they are shown.
     inputs = replace(inputs, reveal=True, tag_masks=True)
-    sides = render(checkout.tree, inputs), render(committed, replace(inputs, sources=sources))
+    with ThreadPoolExecutor(1) as pool:
+        opening = pool.submit(_committed, checkout, base, inputs.sources)  # Git lists it meanwhile.
+        working = render(checkout.tree, inputs)
+    committed, sources = opening.result()
+    sides = working, render(committed, replace(inputs, sources=sources))
     (_, new), (_, old) = sides
     if expander:
         later, earlier = (expander.releases(one, outcomes) if one else [] for one, outcomes in sides)
@@ -108,6 +112,7 @@ def _committed(
     if top is None:
         raise GitopsError(f"--base needs a Git checkout, and {checkout.tree.label(checkout.path)} is in none")
     commit = open_commit(top, base)
+    commit.working_tree = FolderTree(top)
 
     def at_base(folder: Path) -> Tree:
         return commit if folder == top else SubTree(commit, folder.relative_to(top).as_posix())

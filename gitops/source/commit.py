@@ -4,10 +4,12 @@ import os
 import posixpath
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_FILE_BYTES
+from gitops.manifest.tree import Tree, blob_id
 from gitops.source.confined import ConfinedTree, Node
 from gitops.source.git_objects import READ_TIMEOUT_SECONDS, Item, Objects
 from gitops.source.git_process import GitFailedError, run_git
@@ -19,7 +21,9 @@ _SUBMODULE_MODE = "160000"
 _NODES = {"040000": Node.FOLDER, _SUBMODULE_MODE: Node.FOLDER, "120000": Node.SYMLINK}
 
 # A file is read together with its neighbours, which a build is likely to want next.
+# The first reads take few, for a diff that wants only a handful.
 _BATCH_FILES = 1024
+_FIRST_READ_FILES = (16, 64, 256)
 _BATCH_BYTES = 4 * 1024 * 1024
 
 
@@ -54,7 +58,10 @@ class CommitTree(ConfinedTree):
         self._blobs: dict[str, bytes] = {}
         self._submodule_paths = [path for path, item in self._items.items() if item.mode == _SUBMODULE_MODE]
         self._submodules: dict[str, CommitTree] = {}
+        self._read_sizes = iter(_FIRST_READ_FILES)
         self._lock = threading.RLock()
+        # Asked first, where a file of the same path and content is cheaper to read than from Git.
+        self.working_tree: Tree | None = None
 
     def version(self, path: str) -> str:
         tree, inner = self._holder(self._require(path, folder=False))
@@ -85,6 +92,10 @@ class CommitTree(ConfinedTree):
         tree, inner = self._holder(path)
         item = tree._items[inner]
         self._check_size(path, item.size)
+        if self.working_tree:
+            with suppress(GitopsError):
+                if blob_id(content := self.working_tree.read(path)) == item.id:
+                    return content
         try:
             return tree._blob(item.id)
         except GitopsError as error:
@@ -100,7 +111,10 @@ class CommitTree(ConfinedTree):
         if blob not in self._blobs:
             with self._lock:
                 if blob not in self._blobs:
-                    self._blobs.update(self._objects.blobs(self._batches[blob]))
+                    batch, size = self._batches[blob], next(self._read_sizes, _BATCH_FILES)
+                    start = batch.index(blob) // size * size
+                    unread = [one for one in batch[start : start + size] if one not in self._blobs]
+                    self._blobs.update(self._objects.blobs(unread))
         return self._blobs[blob]
 
     def _holder(self, path: str) -> tuple["CommitTree", str]:

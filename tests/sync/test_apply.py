@@ -253,3 +253,11 @@ def test_a_secret_in_a_kind_shows_in_no_report(sync, namespace):
     report = sync(files | {"a/odd.yaml": resource("v1", "${kind}", "odd", namespace)})
     assert not report.ok
     assert CANARY not in f"{report.units[1].changes} {list(map(str, report.errors))}"
+
+
+def test_the_servers_warnings_are_shown(sync, namespace):
+    labels = {"pod-security.kubernetes.io/warn": "restricted"}
+    watched = resource("v1", "Namespace", f"{namespace}-b", metadata={"labels": labels})
+    report = sync(root(watched, deployment("web", f"{namespace}-b")))
+    assert report.ok
+    assert 'web: would violate PodSecurity "restricted:latest"' in report.units[0].warnings[0]

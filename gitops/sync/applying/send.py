@@ -63,7 +63,8 @@ class Sender:
         if reason := drift.reason_to_leave(step, before):
             return Sent(Change(step.id, Action.SKIPPED, reason))
         try:
-            created, after = self._apply(plan, step, payload)
+            created, after, warnings = self._apply(plan, step, payload)
+            plan.warnings.update(f"{step.id}: {warning}" for warning in warnings)
         except ApiError as error:
             if not may_replace(error, step, plan):
                 raise
