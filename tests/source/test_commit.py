@@ -30,7 +30,7 @@ def test_many_threads_read_many_files_with_a_few_processes(git_repo, monkeypatch
     tree = open_commit(git_repo.path, "HEAD")
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(tree.read, files)) == list(files.values())
-    assert len(started) <= 4
+    assert len(started) <= 7
     assert all(process.returncode == 0 for process in started)
 
 

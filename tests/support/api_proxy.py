@@ -37,7 +37,8 @@ class ApiProxy(LoopbackServer):
         with closing(http.client.HTTPSConnection(self._upstream, context=self._trust, timeout=60)) as server:
             server.request(method, path, body, headers)
             response = server.getresponse()
-            return response.status, {}, response.read()
+            warning = response.getheader("Warning")
+            return response.status, {"Warning": warning} if warning else {}, response.read()
 
 
 class _Handler(Request):
