@@ -180,3 +180,10 @@ def test_a_replica_count_keeps_the_quotes_of_the_field(agreed, old):
     text = f"apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: a\nspec:\n  replicas: {old}\n"
     [body] = agreed("resources: [r.yaml]\nreplicas: [{name: a, count: 2}]", {"r.yaml": text})
     assert str(body["spec"]["replicas"]) == "2"
+
+
+def test_a_replica_count_does_not_take_the_quotes_of_a_patch(agreed):
+    text = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: a\nspec:\n  replicas: "
+    kustomization = "resources: [r.yaml]\npatches: [{path: p.yaml}]\nreplicas: [{name: a, count: 2}]"
+    [body] = agreed(kustomization, {"r.yaml": f"{text}1\n", "p.yaml": f"{text}'7'\n"})
+    assert body["spec"]["replicas"] == 2

@@ -202,7 +202,9 @@ def _lost_notes(resource: Resource, patched: Body) -> bool:
     return _has_notes(resource) and mapping_at(patched, "metadata", "annotations").pop(_MARK, None) is None
 
 
-def was_quoted(resource: Resource, context: Context, key: str | None, value: str) -> bool:
+def was_quoted(
+    resource: Resource, context: Context, key: str | None, value: str, *, in_patches: bool = True
+) -> bool:
     """Whether a document that made this object has `key: "value"`, or with no key such an entry of a list.
 
     Parsed data has forgotten its quotes.
@@ -211,7 +213,7 @@ def was_quoted(resource: Resource, context: Context, key: str | None, value: str
         return not is_written_plain(value)
     before = r"[-,\[]" if key is None else rf"""(?<![\w-]){re.escape(key)}["']?\s*:"""
     pattern = re.compile(rf"""{before}\s*["']{re.escape(value)}["']""".encode())
-    for content, line in resource.written:
+    for content, line in resource.written if in_patches else resource.written[:1]:
         if ("lines", content) not in context.parsed:
             context.parsed["lines", content] = content.split(b"\n")
         lines = context.parsed["lines", content]

@@ -5,7 +5,6 @@ from gitops.kustomize.resource_set import ResourceSet, by_name
 from gitops.kustomize.step import Context, Progress, Step
 from gitops.kustomize.transformers.patches import was_quoted
 from gitops.manifest.errors import GitopsError, did_you_mean
-from gitops.manifest.yaml import is_written_plain
 
 
 def set_replicas(resources: ResourceSet, step: Step, context: Context) -> Progress:
@@ -25,8 +24,7 @@ def set_replicas(resources: ResourceSet, step: Step, context: Context) -> Progre
         for holder, key in step.fields.sites(resource, int):
             require_scalar(resource, (holder, key))
             old, count = holder[key], entry.get("count", 0)
-            keeps_quotes = type(old) is str and (
-                not is_written_plain(old) or was_quoted(resource, context, str(key), old)
-            )
+            # A merge patch leaves the field in the style that the object's own document gave it.
+            keeps_quotes = type(old) is str and was_quoted(resource, context, str(key), old, in_patches=False)
             holder[key] = str(count) if keeps_quotes else count
     yield step.place, scaled
