@@ -94,6 +94,6 @@ def test_only_secret_sources_and_patch_files_are_unsealed(built):
     """
     files = {"a.env": "a=sealed", "p.yaml": stream(obj("Secret", "s", stringData={"b": "sealed"}))}
     settings, secret = (manifest.body for manifest in built(kustomization, files, unseal=unseal))
-    assert asked == ["a.env", "key.json", "p.yaml"]
+    assert asked == [".env", "key.json", "p.yaml"]  # The name asks for the format of the plaintext.
     assert settings["data"] == {"a": "sealed"}
     assert (secret["data"]["a"], secret["stringData"]) == ("b3Blbg==", {"b": "open"})
