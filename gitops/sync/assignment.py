@@ -49,10 +49,10 @@ class Follower:
     def _read(self, client: Client | None, secret: SecretRef | None) -> tuple[str, dict[str, bytes]] | None:
         if secret is None:
             return None
-        name = str(_secret_id(self._namespace, secret))
+        name = f"{self._namespace}/{secret.name}"
         if client is None:
             raise GitopsError(
-                f"the source needs {name}, which only the real cluster has", hint="sync a checkout"
+                f"the source needs the Secret {name}, which only the real cluster has", hint="sync a checkout"
             )
         return name, read_secret(client, self._namespace, secret.name)
 

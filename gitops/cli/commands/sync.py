@@ -4,6 +4,7 @@ import gc
 import signal
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
@@ -136,14 +137,17 @@ def _snapshot(
 
     if options["folder"]:
         return Snapshot.of_checkout(open_checkout(options["folder"], root=options["root"]))
-    threading.Thread(target=preload, name="preload").start()  # while Git waits for the remote
     if options["url"]:
         source = Source(options["url"], Ref(branch=options["branch"]), options["path"] or ".")
     else:
         source = checked_source(config, ConfigText.from_file(options["config"]))
-    return Follower(source, namespace).fetch(
-        cluster() if cluster and (source.secret_ref or source.verify) else None
-    )
+    follower = Follower(source, namespace)
+    if cluster and (source.secret_ref or source.verify):
+        return follower.fetch(cluster())
+    # Imported while Git waits for the remote. Two threads that import it at once can deadlock.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(preload)
+        return follower.fetch(None)
 
 
 def _start_sandbox(cleanup: ExitStack, renders: "Renders", snapshot: "Snapshot") -> "Client":
