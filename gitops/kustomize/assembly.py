@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from gitops.kustomize.configuration import Configuration, merged, read_configuration
 from gitops.kustomize.default_fields import DEFAULT_FIELDS
+from gitops.kustomize.error_chain import trace, tracing
 from gitops.kustomize.folder import File, without_credentials
 from gitops.kustomize.growth import Growth
 from gitops.kustomize.openapi import SchemaChoice
 from gitops.kustomize.options import Options
 from gitops.kustomize.place import Place
-from gitops.kustomize.plan import Include, Layer, Objects, trace
+from gitops.kustomize.plan import Include, Layer, Objects
 from gitops.kustomize.plugins import function_of, plugin_step
 from gitops.kustomize.provenance import note_transformer, source_below, source_of_step
 from gitops.kustomize.resource import Resource, Source
@@ -19,6 +20,7 @@ from gitops.kustomize.resource_set import ResourceSet
 from gitops.kustomize.step import Context, Step
 from gitops.kustomize.steps import generator_steps, transformer_steps
 from gitops.kustomize.variables import Variables
+from gitops.kustomize.written import Written
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import clone
 from gitops.manifest.schema import BUILTIN
@@ -71,6 +73,7 @@ class Assembler:
         self._openapi = SchemaChoice()
         self._parsed: dict[Any, Any] = {}
         self._memo: dict[Any, Any] = {}
+        self._deferred: list[GitopsError] = []
         self._last_run: tuple[str, ResourceSet] | None = None
 
     def assemble(self, visit: Visit, gathered: Gathered) -> Gathered:
@@ -90,18 +93,21 @@ class Assembler:
         if self._last_run != (step.kind, resources):
             self._last_run, self._memo = (step.kind, resources), {}
         context = Context(
-            layer.folder, self._openapi.schema, self._parsed, self._memo, self.growth, self._vet_copy
+            layer.folder,
+            self._openapi.schema,
+            self._parsed,
+            self._memo,
+            self.growth,
+            self._vet_copy,
+            self._deferred,
         )
         self._openapi.builtin_was_consulted |= step.kind.startswith("Patch")
         touched = []
-        try:
+        with tracing(self._deferred, step.place, lambda: f"while applying {step} at"):
             for place, changed in function_of(step.kind)(resources, step, context):
                 if self._observer:
-                    self.report(str(step.plugin or place) or step.kind, place, changed)
+                    self.report(str(step._replace(place=place)), place, changed)
                 touched.append(changed)
-        except GitopsError as error:
-            name = step.plugin or str(step.place) or step.kind
-            raise trace(error, step.place, f"while applying {name} at") from None
         return touched
 
     def report(self, description: str, place: Place, resources: Iterable[Resource]) -> None:
@@ -111,7 +117,7 @@ class Assembler:
     def _include_all(self, visit: Visit, field: str, gathered: Gathered) -> None:
         for include in visit.layer.includes.get(field, ()):
             part, (source, shared) = include.part, visit.enter(include)
-            try:
+            with tracing(self._deferred, include.place, lambda: "included by"):
                 if isinstance(part, Objects):
                     loaded = self._load(part, source, gathered.resources, copy=shared)
                     if self._observer and field == "resources":
@@ -120,8 +126,6 @@ class Assembler:
                     self.assemble(Visit(part, source, shared, visit.namespace), gathered)
                 else:
                     gathered.absorb(self.assemble(Visit(part, source, shared, visit.namespace), Gathered()))
-            except GitopsError as error:
-                raise trace(error, include.place, "included by") from None
 
     def _load(
         self, part: Objects, source: Source | None, resources: ResourceSet, *, copy: bool
@@ -131,7 +135,7 @@ class Assembler:
                 clone(body) if copy else body,
                 location,
                 self._openapi.schema,
-                text=(part.content, location.line),
+                written=Written(part.content, location.line or 1),
             )
             for body, location in part.objects
         ]

@@ -73,6 +73,7 @@ def _ordered(resources: ResourceSet, top: Layer, options: Options) -> list[Resou
 
 
 def _finished(resource: Resource, wanted: list[str]) -> Manifest:
+    resource.scalars.refuse_misfits(resource.body)
     finish_annotations(resource, wanted)
     settle(resource.body)
     return resource

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from gitops.kustomize.nodes import describe, is_null, is_scalar, text_of
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.limits import MAX_YAML_DEPTH
-from gitops.manifest.patterns import compiled
+from gitops.manifest.patterns import searcher
 from gitops.manifest.yaml import read_scalar
 
 CREATED: Any = object()
@@ -21,11 +21,15 @@ CREATED: Any = object()
 
 
 class Field(NamedTuple):
-    """A place in an object. When the path goes on into the text of a scalar, `rest` is what is left of it."""
+    """A place in an object. When the path goes on into the text of a scalar, `rest` is what is left of it.
+
+    `is_new` says that it lies in an entry which a filter has just made.
+    """
 
     holder: Any
     key: str | int
     rest: Sequence[str] = ()
+    is_new: bool = False
 
     def get(self) -> Any:
         return self.holder[self.key]
@@ -83,13 +87,17 @@ def _source_key(value: Any, step: str) -> str | int | None:
 
 def find_fields(value: Any, steps: Sequence[str], *, create: bool = False) -> list[Field]:
     """The places at a target's path. `create` makes what is missing, with `CREATED` at the end."""
-    step, rest = steps[0], steps[1:]
+    step, rest, is_new = steps[0], steps[1:], False
     if is_null(value):
         return []
     if _is_filter(step):
         key, pattern = _split_filter(step)
-        keys: Sequence[str | int] = _filter(_expect(list, value, step), key, pattern, create=create)
+        keys: Sequence[str | int] = _filter(_expect(list, value, step), key, pattern)
         rest = rest if key else ()
+        if is_new := create and not keys:
+            name = read_scalar(pattern, keep_spelling=True)
+            value.append({key: name} if key else name)
+            keys = [len(value) - 1]
     elif step == "*":
         keys = range(len(_expect(list, value, step)))
     elif (index := _index(step)) is not None:
@@ -111,7 +119,7 @@ def find_fields(value: Any, steps: Sequence[str], *, create: bool = False) -> li
             fields += find_fields(value[at], rest, create=create)
         else:
             fields.append(Field(value, at, rest))
-    return fields
+    return [field._replace(is_new=True) for field in fields] if is_new else fields
 
 
 def nearest_field(value: Any, steps: Sequence[str]) -> str | None:
@@ -125,7 +133,7 @@ def nearest_field(value: Any, steps: Sequence[str]) -> str | None:
 
 
 def _index(step: str) -> int | None:
-    return int(step) if step.isascii() and step.isdigit() and len(step) < 19 else None
+    return int(step) if re.fullmatch(r"(?:\+?[0-9]{1,18}|-0+)", step) else None
 
 
 def _is_filter(step: str) -> bool:
@@ -146,14 +154,9 @@ def _candidates(entries: list[Any], key: str) -> Iterator[tuple[int, Any]]:
     return ((at, entry[key]) for at, entry in enumerate(entries) if type(entry) is dict and key in entry)
 
 
-def _filter(entries: list[Any], key: str, pattern: str, *, create: bool) -> list[int]:
-    search = compiled(pattern).search
-    found = [at for at, candidate in _candidates(entries, key) if search(_as_written(candidate))]
-    if found or not create:
-        return found
-    name = read_scalar(pattern, keep_spelling=True)
-    entries.append({key: name} if key else name)
-    return [len(entries) - 1]
+def _filter(entries: list[Any], key: str, pattern: str) -> list[int]:
+    search = searcher(pattern)
+    return [at for at, candidate in _candidates(entries, key) if search(_as_written(candidate))]
 
 
 def _as_written(value: Any) -> str:

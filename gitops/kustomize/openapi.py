@@ -1,6 +1,7 @@
 """Which schema gives a build its merge keys and scopes."""
 
-from gitops.kustomize.plan import Layer, trace
+from gitops.kustomize.error_chain import trace
+from gitops.kustomize.plan import Layer
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.schema import BUILTIN, Schema
 from gitops.manifest.yaml import read_settings

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gitops.kustomize.declared import Declared, check_buildable, read_kustomization
 from gitops.kustomize.documents import Located, is_inline, read_inline, read_objects
+from gitops.kustomize.error_chain import trace
 from gitops.kustomize.folder import File, Folder, is_http, without_credentials
 from gitops.kustomize.generator_sources import source_size
 from gitops.kustomize.growth import ANCHOR, AliasExcess, count_values
@@ -84,14 +85,6 @@ class Layer(Part):
             )
         if self.depth > MAX_BASE_DEPTH:
             raise _too_deep()
-
-
-def trace(error: GitopsError, place: Place, verb: str) -> GitopsError:
-    """Blame the entry at `place`, or add it to the chain that led to what is blamed already."""
-    location = place.location()
-    if error.location in (None, location):
-        return error.at(location)
-    return error.via(f"{verb} {location}")
 
 
 class Planner:

@@ -4,7 +4,7 @@ Only text moves between scalars: a target keeps its type, and a field that is cr
 that the text would have unquoted.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from gitops.kustomize.field_path import (
@@ -18,7 +18,7 @@ from gitops.kustomize.field_path import (
 )
 from gitops.kustomize.growth import Growth
 from gitops.kustomize.nodes import fits_type, is_null, is_scalar, text_of, type_of
-from gitops.kustomize.shared_scalars import SharedScalars
+from gitops.kustomize.scalar_notes import UNTYPED, ScalarNotes
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, clone, mapping_at
 from gitops.manifest.yaml import Spelt, read_scalar
@@ -56,19 +56,20 @@ def write_target(
     field_path: str,
     source: Callable[[], Any],
     growth: Growth,
+    scalars: ScalarNotes,
     *,
     delimiter: str = "",
     index: int = 0,
     create: bool = False,
-    shared: SharedScalars | None = None,
-    in_brackets: Callable[[Sequence[str]], bool] = lambda steps: False,
-) -> None:
+) -> list[GitopsError]:
     """Write what `source` gives to every field at `field_path`, or to its piece number `index`.
 
     The path may go on into a string that holds JSON or YAML. An empty value in a field with no type is
-    null, but a string where `in_brackets` says that the field's mapping was written with `{}`.
+    null, but a string where the field's mapping was written with `{}`. Returns the errors of the
+    fields whose type the value does not fit.
     """
-    steps = split_path(field_path)
+    steps, misfits = split_path(field_path), []
+    failure = f"cannot write the replacement's target {field_path}"
     try:
         fields = find_fields(body, steps, create=create)
         if not fields:
@@ -80,12 +81,13 @@ def write_target(
                 _write_embedded(body, steps, field, value, growth, create=create)
             else:
                 new = _spliced(field.get(), value, delimiter, index) if delimiter else value
-                bracketed = not text_of(new) and is_scalar(new) and in_brackets(steps[:-1])
-                _write(body, field, new, shared or SharedScalars(), bracketed=bracketed)
+                bracketed = not text_of(new) and is_scalar(new) and scalars.written.has_brackets(steps[:-1])
+                if misfit := _write(body, field, new, scalars, bracketed=bracketed):
+                    misfit.cause = f"{failure}: {misfit.cause}"
+                    misfits.append(misfit)
     except GitopsError as error:
-        raise GitopsError(
-            f"cannot write the replacement's target {field_path}: {error.cause}", hint=error.hint
-        ) from None
+        raise GitopsError(f"{failure}: {error.cause}", hint=error.hint) from None
+    return misfits
 
 
 def _spliced(old: Any, value: Any, delimiter: str, index: int) -> str:
@@ -97,28 +99,33 @@ def _spliced(old: Any, value: Any, delimiter: str, index: int) -> str:
     return delimiter.join(pieces)
 
 
-def _write(body: Body, field: Field, value: Any, shared: SharedScalars, *, bracketed: bool) -> None:
+def _write(
+    body: Body, field: Field, value: Any, scalars: ScalarNotes, *, bracketed: bool
+) -> GitopsError | None:
     holder, key, old, text = field.holder, field.key, field.get(), text_of(value)
     if not is_scalar(value if old is CREATED else old):
         field.set(clone(value))
-        return
-    untyped = old is CREATED or shared.is_untyped(holder, key)
-    is_text = not untyped and (type(old) is str or not fits_type(old, text))
-    # Annotations all become text in the end, so the type of one is no obstacle.
-    if is_text and type(old) is not str and holder is not mapping_at(body, "metadata", "annotations"):
-        raise GitopsError(
-            f"the field is {_TYPE_NAMES[type_of(old)]}, and the value is not",
+        return None
+    typed_as = UNTYPED if field.is_new or old is CREATED else scalars.typed_as(holder, key)
+    if old is CREATED and isinstance(key, str):
+        del holder[key]  # A key that had been deleted does not take up its former sharing.
+    new = Spelt("", "") if bracketed else literal_source(text)
+    if type(typed_as) is str:
+        scalars.set(holder, key, text)
+    elif typed_as is UNTYPED or (type(new) is not str and type_of(new) is type_of(typed_as)):
+        scalars.set_in_style(body, holder, key, new, typed_as)
+    elif fits_type(typed_as, text):
+        scalars.set(holder, key, new, typed_as)
+    elif holder is mapping_at(body, "metadata", "annotations"):  # They all become text in the end.
+        scalars.set(holder, key, text)
+    else:
+        misfit = GitopsError(
+            f"the field is {_TYPE_NAMES[type_of(typed_as)]}, and the value is not",
             hint="a replacement keeps the type of its target: quote the placeholder to make it a string",
         )
-    new = text if is_text else Spelt("", "") if bracketed else literal_source(text)
-    if isinstance(key, int):
-        field.set(new)
-        if untyped:
-            shared.mark_untyped(holder, key)
-        return
-    if old is CREATED:
-        del holder[key]  # A key that had been deleted does not take up its former sharing.
-    shared.set(holder, key, new, untyped=untyped)
+        scalars.set(holder, key, text, Spelt(None, "null") if typed_as is None else typed_as, misfit)
+        return misfit
+    return None
 
 
 def _pieces(value: Any, delimiter: str) -> list[str]:

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from gitops.kustomize.nodes import is_null, text_of
 from gitops.kustomize.place import Place, place_at
-from gitops.kustomize.shared_scalars import SharedScalars
+from gitops.kustomize.scalar_notes import ScalarNotes
+from gitops.kustomize.written import UNWRITTEN, Written
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body, Manifest
 from gitops.manifest.schema import BUILTIN, Schema
@@ -12,10 +13,6 @@ from gitops.manifest.yaml import read_scalar
 
 # kustomize's stand-in for the namespace of a cluster-scoped object. Patch targets can match it.
 CLUSTER = "_non_namespaceable_"
-
-
-# A document, as the content of its file and its first line.
-Text = tuple[bytes, int | None]
 
 
 class Name(NamedTuple):
@@ -52,21 +49,24 @@ class Resource(Manifest):
         "namespace",
         "needs_hash",
         "prefixes",
+        "scalars",
         "schema",
-        "shared",
         "source",
         "suffixes",
         "transformations",
-        "written",
     )
 
     def __init__(
-        self, body: Body, declared_at: Location | Place, schema: Schema = BUILTIN, *, text: Text | None = None
+        self,
+        body: Body,
+        declared_at: Location | Place,
+        schema: Schema = BUILTIN,
+        *,
+        written: Written = UNWRITTEN,
     ) -> None:
         self.body = body
         self.schema = schema
-        self.shared = SharedScalars()
-        self.written: tuple[Text, ...] = (text,) if text else ()
+        self.scalars = ScalarNotes(written)
         self.declared_at = declared_at
         self.forget()
         self.refresh()

@@ -9,6 +9,7 @@ from gitops.kustomize.growth import Growth
 from gitops.kustomize.options import VetCopy
 from gitops.kustomize.place import Place
 from gitops.kustomize.resource import Resource
+from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
 from gitops.manifest.schema import Schema
 
@@ -25,11 +26,15 @@ class Step(NamedTuple):
     fields: FieldTable = FieldTable()
     plugin: Resource | None = None
 
+    def __str__(self) -> str:
+        return str(self.plugin or self.place) or self.kind
+
 
 class Context(NamedTuple):
     """What a step may use.
 
     `parsed` lasts for the whole build, and `memo` while steps of one kind follow one another.
+    `deferred` takes the errors that a later step may yet mend.
     """
 
     folder: Folder
@@ -38,6 +43,7 @@ class Context(NamedTuple):
     memo: dict[Any, Any]
     growth: Growth
     vet_copy: VetCopy | None
+    deferred: list[GitopsError]
 
 
 # A step does its work as it is iterated. After each of its entries it yields where that entry is

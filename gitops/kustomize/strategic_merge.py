@@ -4,41 +4,30 @@ It knows one directive, `$patch`. `$retainKeys`, `$setElementOrder` and `$delete
 ordinary fields to it. It also passes over what the patch does not mention: see `_tidy`.
 """
 
-from collections.abc import Callable, Container
+from collections.abc import Container
 from typing import Any
 
 from gitops.kustomize.keyed_list import Entry, merge_entries
 from gitops.kustomize.nodes import describe, is_null, is_scalar, text_of
-from gitops.kustomize.shared_scalars import SharedScalars
+from gitops.kustomize.scalar_notes import UNTYPED, ScalarNotes
+from gitops.kustomize.written import OLD_BOOLEANS, UNWRITTEN, Written
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, clone
 from gitops.manifest.schema import Schema, Shape
-from gitops.manifest.yaml import Spelt, is_written_plain
-
-WasQuoted = Callable[[str | None, str], bool]
+from gitops.manifest.yaml import Spelt
 
 _DIRECTIVE = "$patch"
 _DIRECTIVES = ("merge", "replace", "delete")
-_OLD_BOOLEANS = ("y", "n", "yes", "no", "on", "off")  # Printed in quotes, but strings without them too.
 
 
 def merge(
-    body: Body,
-    patch: Body,
-    schema: Schema,
-    *,
-    was_quoted: WasQuoted | None = None,
-    shared: SharedScalars | None = None,
+    body: Body, patch: Body, schema: Schema, scalars: ScalarNotes, written: Written = UNWRITTEN
 ) -> Body | None:
-    """Patch `body` in place and return it, or None when the patch deletes it. `patch` is left alone.
-
-    A field keeps its quotes, so `cpu: 1` over `cpu: "500m"` gives a string. `was_quoted(key, text)` is
-    asked in that rare case only, about a string that would have been the same without quotes.
-    It is also asked, with no key, about the entries of a list of scalars that merges.
-    """
-    merger = _Merger(schema, was_quoted, shared or SharedScalars())
+    """Patch `body` in place and return it, or None when the patch deletes it. `patch` is left alone."""
+    merger, patch = _Merger(body, schema, scalars), clone(patch)
+    scalars.take_in(patch, written)
     try:
-        merged = merger.mapping(body, clone(patch), None)
+        merged = merger.mapping(body, patch, None)
     except GitopsError as error:
         where = f" at {'.'.join(merger.path)}" if merger.path else ""
         raise GitopsError(f"cannot merge the patch{where}: {error.cause}", hint=error.hint) from None
@@ -52,10 +41,10 @@ class _Merger:
     What the patch adds is merged with itself, which carries out the directives and nulls inside it.
     """
 
-    def __init__(self, schema: Schema, was_quoted: WasQuoted | None, shared: SharedScalars) -> None:
-        self._shared = shared
+    def __init__(self, body: Body, schema: Schema, scalars: ScalarNotes) -> None:
+        self._body = body
         self._schema = schema
-        self._was_quoted = was_quoted
+        self._scalars = scalars
         self.path: list[str] = []
 
     def mapping(self, held: Entry | None, given: Entry | None, shape: Shape | None) -> Entry | None:
@@ -72,17 +61,25 @@ class _Merger:
             self._tidy(held, shape, skip=given)
         for key, change in sorted(given.items()):
             self.path.append(key)
-            if type(held.get(key)) is str and is_scalar(change) and not is_null(change):
-                value = self._over_string(held, key, change)
-            else:
-                value = self._value(held.get(key), change, shape and shape.field(key))
+            value = self._value(held.get(key), change, shape and shape.field(key))
             self.path.pop()
             if value is None:
                 held.pop(key, None)
-                self._shared.overwritten(held, key).clear()
+            elif key in held and held is not given:
+                self._scalars.set_in_style(self._body, held, key, value)
             else:
-                self._shared.set(held, key, value)
+                self._add(held, key, value, given)
         return held
+
+    def _add(self, held: Entry, key: str, value: Any, given: Entry) -> None:
+        if held is given:
+            held[key] = value
+        else:
+            self._scalars.set(held, key, value)
+            if is_scalar(value):
+                self._scalars.carry(given, key, held, key)
+        if type(value) is str and value in OLD_BOOLEANS:
+            self._scalars.quote(held, key)
 
     def _value(self, held: Any, given: Any, shape: Shape | None) -> Any:
         if is_null(given):
@@ -98,14 +95,6 @@ class _Merger:
             return self._list(held, given, shape) if shape and shape.keys is not None else given
         return given
 
-    def _over_string(self, held: Entry, key: str, given: Any) -> Any:
-        texts = self._shared.overwritten(held, key)
-        if held[key] not in texts:
-            texts.append(held[key])
-        if type(given) is not str and any(self._is_quoted(text, key) for text in texts):
-            return text_of(given)
-        return given
-
     def _list(self, held: list[Any] | None, given: list[Any], shape: Shape) -> list[Any] | None:
         directive = None if held is None else _take_list_directive(given)
         if directive == "delete":
@@ -117,17 +106,14 @@ class _Merger:
             return merge_entries(
                 held, given, shape.keys, lambda old, new: self.mapping(old, new, shape.items)
             )
-        entries = [
-            entry
-            for entry in (*given, *held)
-            if not is_null(entry) and not (type(entry) is dict and entry.keys() <= {_DIRECTIVE})
-        ]
-        if not all(map(is_scalar, entries)):
-            raise GitopsError("this list has no merge key, so it can hold only scalars")
-        joined = list({text_of(entry): entry for entry in entries}.values())
-        for at, entry in enumerate(joined):
-            if type(entry) is not str or not self._is_quoted(entry, None):
-                self._shared.mark_untyped(joined, at)
+        patch_has, object_has = _distinct_scalars(given), _distinct_scalars(held)
+        joined: list[Any] = []
+        for text in patch_has | object_has:
+            source, index = (held, object_has[text]) if text in object_has else (given, patch_has[text])
+            joined.append(source[index])
+            self._scalars.carry(source, index, joined, len(joined) - 1)
+            if held is given or text not in patch_has or text not in object_has:
+                self._scalars.set_untyped(self._body, joined, len(joined) - 1, text)
         return joined
 
     def _tidy(self, held: Entry, shape: Shape | None, skip: Container[str] = ()) -> Entry:
@@ -137,18 +123,21 @@ class _Merger:
         """
         if shape is None and "kind" in held:
             shape = self._own_shape(held)
-        self._shared.quote_untyped(held, skip)
+        self._scalars.pass_over(held, skip)
         blank: tuple[str, ...] = ()
         for key, value in held.items():
             kind = type(value)
-            if kind is str or key in skip:
+            if key in skip:
                 continue
-            if kind is dict:
+            if kind is str:
+                if value in OLD_BOOLEANS:
+                    self._scalars.quote(held, key)
+            elif kind is dict:
                 self._tidy(value, shape and shape.field(key))
             elif kind is list:
                 if shape and (inner := shape.field(key)) and inner.keys is not None:
                     held[key] = self._tidy_list(value, inner)
-            elif kind is Spelt and not value.text and not self._shared.is_untyped(held, key):
+            elif kind is Spelt and not value.text and self._scalars.typed_as(held, key) is not UNTYPED:
                 blank += (key,)
         for key in blank:
             del held[key]
@@ -171,10 +160,16 @@ class _Merger:
             return self._schema.shape(text_of(value["apiVersion"]), text_of(value["kind"]))
         return None
 
-    def _is_quoted(self, text: str, key: str | None) -> bool:
-        if not is_written_plain(text) and text.lower() not in _OLD_BOOLEANS:
-            return True
-        return bool(self._was_quoted and self._was_quoted(key, text))
+
+def _distinct_scalars(entries: list[Any]) -> dict[str, int]:
+    """The last position of each text in a list with no merge key."""
+    positions: dict[str, int] = {}
+    for at, entry in enumerate(entries):
+        if type(entry) is list or (type(entry) is dict and entry.keys() - {_DIRECTIVE}):
+            raise GitopsError("this list has no merge key, so it can hold only scalars")
+        if is_scalar(entry) and not is_null(entry):
+            positions[text_of(entry)] = at
+    return positions
 
 
 def _take_directive(given: Entry, *, strict: bool = True) -> str | None:

@@ -83,9 +83,9 @@ class Variables:
             for holder, key in fields.sites(resource):
                 field, look_up = holder[key], partial(value_for, resource, holder, key)
                 if type(field) is dict:
-                    resource.shared.quote_untyped(field, even_empty=True)
+                    resource.scalars.pass_over(field, even_empty=True)
                     for name, item in field.items():
-                        resource.shared.set(field, name, _expanded(item, look_up))
+                        resource.scalars.set(field, name, _expanded(item, look_up))
                 elif type(field) is not list:
                     holder[key] = _expanded(field, look_up)
                 elif all(type(item) is str for item in field):

@@ -23,9 +23,15 @@ def matcher(pattern: str) -> Callable[[str], object]:
     return pattern.__eq__ if is_literal(pattern) else compiled(pattern).fullmatch
 
 
+def searcher(pattern: str) -> Callable[[str], object]:
+    """A test for a match anywhere in a string, however long."""
+    search: Callable[[str], object] = (linear if "*" in pattern else compiled)(pattern).search
+    return search
+
+
 @lru_cache(maxsize=4096)
 def compiled(pattern: str) -> Any:
-    """For whole strings and short ones. Searching a long one needs `linear`."""
+    """For whole strings and short ones. A search needs `searcher`."""
     return re.compile(pattern) if _EVERYDAY.fullmatch(pattern) else linear(pattern)
 
 

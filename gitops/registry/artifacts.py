@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.patterns import compiled
+from gitops.manifest.patterns import searcher
 from gitops.manifest.semver import check_range, highest
 from gitops.registry.client import Client
 from gitops.registry.documents import Descriptor
@@ -31,7 +31,7 @@ def highest_tag(
 ) -> str:
     """Among the tags in which the regular expression `only` is found."""
     check_range(semver)
-    tags = [tag for tag in client.tags(repository) if compiled(only).search(tag)]
+    tags = [tag for tag in client.tags(repository) if searcher(only)(tag)]
     # A tag cannot hold the + of a version, so Helm writes _.
     versions = {tag.replace("_", "+") if is_chart else tag: tag for tag in tags}
     return versions[highest_among(versions, repository, semver)]

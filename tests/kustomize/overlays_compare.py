@@ -19,6 +19,7 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.yaml import write_documents
 from gitops.sandbox.tools import find_tool
 from gitops.source.folder import FolderTree
+from tests.kustomize import overlays_scalars
 from tests.kustomize.overlays import TOP, generate
 from tests.kustomize.overlays_dice import dump
 from tests.support.files import write_tree
@@ -104,12 +105,13 @@ def main():
     parser.add_argument(
         "--shrink", action="store_true", help="minimise each disagreement and print its files"
     )
+    parser.add_argument("--scalars", action="store_true", help="many edits of a few fields' types and quotes")
     arguments = parser.parse_args()
 
     kustomize = find_tool("kustomize")
     verdicts = Counter()
     for seed in range(arguments.first, arguments.first + arguments.seeds):
-        files = generate(seed)
+        files = (overlays_scalars.generate if arguments.scalars else generate)(seed)
         verdict, detail = compare(files, kustomize)
         verdicts[verdict] += 1
         if verdict in AGREEMENTS:

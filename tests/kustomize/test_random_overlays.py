@@ -2,11 +2,15 @@
 
 from collections import Counter
 
+import pytest
+
+from tests.kustomize import overlays_scalars
 from tests.kustomize.overlays import generate
 from tests.kustomize.overlays_compare import AGREEMENTS, compare, texts
 
 
-def test_random_overlays_agree_with_kustomize(tool):
+@pytest.mark.parametrize("generate", [generate, overlays_scalars.generate], ids=["overlays", "scalars"])
+def test_random_overlays_agree_with_kustomize(tool, generate):
     verdicts = Counter()
     for seed in range(60):
         verdict, detail = compare(generate(seed), tool("kustomize"))

@@ -2,6 +2,7 @@ import pytest
 
 from gitops.kustomize.growth import Growth
 from gitops.kustomize.replacement_value import read_source, write_target
+from gitops.kustomize.scalar_notes import ScalarNotes
 from gitops.manifest.errors import GitopsError
 from tests.kustomize.overlays_cases import assert_agrees, document, table
 
@@ -80,7 +81,7 @@ def test_a_created_field_can_change_its_type(tool):
 def test_errors_name_the_nearest_field_and_no_value():
     body = {"data": {"password": "hunter2"}}
     with pytest.raises(GitopsError, match="did you mean 'password'"):
-        write_target(body, "data.pasword", lambda: "hunter3", Growth())
+        write_target(body, "data.pasword", lambda: "hunter3", Growth(), ScalarNotes())
     with pytest.raises(GitopsError, match="has 1 pieces") as caught:
         read_source(body, "data.password", delimiter=":", index=1)
     assert "hunter" not in str(caught.value)

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from gitops.kustomize.scalar_notes import ScalarNotes
 from gitops.kustomize.strategic_merge import merge
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.schema import BUILTIN
@@ -109,7 +110,7 @@ def test_refusals(tool, case):
 
 def test_an_error_names_the_field_and_no_value():
     with pytest.raises(GitopsError, match=r"at data\.a: the object has a scalar") as caught:
-        merge({"data": {"a": "hunter2"}}, {"data": {"a": ["hunter3"]}}, BUILTIN)
+        merge({"data": {"a": "hunter2"}}, {"data": {"a": ["hunter3"]}}, BUILTIN, ScalarNotes())
     assert "hunter" not in str(caught.value)
 
 
@@ -121,7 +122,7 @@ def test_random_patches_agree_with_kustomize(tool, seed=0):
 
 def merges(body, patch):
     try:
-        return merge(read(body), read(patch), BUILTIN)
+        return merge(read(body), read(patch), BUILTIN, ScalarNotes())
     except GitopsError:
         return None
 
@@ -161,13 +162,13 @@ def test_a_target_with_no_api_version_gets_a_null_one(tool):
 def test_thousands_of_rivals_for_one_key_are_refused():
     ports = [{"port": 1, "protocol": f"p{number}"} for number in range(5000)]
     with pytest.raises(GitopsError, match="too many entries"):
-        merge({"apiVersion": "v1", "kind": "Service", "spec": {"ports": ports}}, {}, BUILTIN)
+        merge({"apiVersion": "v1", "kind": "Service", "spec": {"ports": ports}}, {}, BUILTIN, ScalarNotes())
 
 
 def test_the_patch_is_neither_changed_nor_shared():
     for body, patch in (map(read, pair) for pair in random_pairs(1, 100) if merges(*pair)):
         before = copy.deepcopy(patch)
-        merged = merge(body, patch, BUILTIN)
+        merged = merge(body, patch, BUILTIN, ScalarNotes())
         assert patch == before
         nodes = [id(node) for _, node in places([patch, merged]) if type(node) in (dict, list)]
         assert len(nodes) == len(set(nodes))

@@ -36,8 +36,8 @@ class _Images:
         return text_or_empty(require_scalar(resource, site))
 
     def set(self, number: int, image: str) -> None:
-        holder, key = self.uses[number][1]
-        holder[key] = image
+        resource, site = self.uses[number]
+        resource.scalars.set_untyped(resource.body, *site, image)
         for length in self._by_ending:
             self._file(number, length)
 

@@ -29,5 +29,5 @@ def set_pairs(resources: ResourceSet, pairs: dict[str, str], fields: FieldTable)
             elif not is_null(holder[key]):
                 raise resource.error(f"the field {key} must be a map")
         for key, value in pairs.items():
-            resource.shared.set_all(maps, key, value)
+            resource.scalars.set_all(maps, key, value)
     resources.drop_indexes(by_label, by_annotation)

@@ -1,22 +1,21 @@
 """Strategic merge and JSON patches: telling one from the other, and aiming them."""
 
 import re
-from functools import partial
-from itertools import takewhile
 
 from gitops.kustomize.documents import Located, is_inline, read_objects
+from gitops.kustomize.error_chain import trace
 from gitops.kustomize.folder import File
 from gitops.kustomize.json_patch import Operation, apply_operations, parse_operations
 from gitops.kustomize.place import Place
-from gitops.kustomize.plan import trace
 from gitops.kustomize.resource import Resource
 from gitops.kustomize.resource_set import ResourceSet
+from gitops.kustomize.scalar_notes import ScalarNotes
 from gitops.kustomize.selection import Target
 from gitops.kustomize.step import Context, Progress, Step
 from gitops.kustomize.strategic_merge import merge
+from gitops.kustomize.written import Written
 from gitops.manifest.errors import GitopsError, Location, did_you_mean
 from gitops.manifest.objects import Body, clone, mapping_at
-from gitops.manifest.yaml import is_written_plain
 
 # The first thing in a JSON patch, after any comments, is the start of a list.
 _STARTS_AS_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?>(?:\s++|#[^\n]*+|---(?=\s))*)(?:\[|-(?:\s|$))")
@@ -113,7 +112,10 @@ def _merge_patches(file: File, entry: Place, context: Context) -> list[Resource]
     context.growth.add([body for body, _ in documents])
     return [
         Resource(
-            clone(body), location if file.label else entry, context.schema, text=(file.content, location.line)
+            clone(body),
+            location if file.label else entry,
+            context.schema,
+            written=Written(file.content, location.line or 1),
         )
         for body, location in documents
     ]
@@ -157,13 +159,7 @@ def _apply_merge(
     _mark_notes(target)
     given = patch.body | {"apiVersion": target.api_version} if retarget else patch.body
     try:
-        body = merge(
-            target.body,
-            given,
-            context.schema,
-            shared=target.shared,
-            was_quoted=partial(was_quoted, target, context),
-        )
+        body = merge(target.body, given, context.schema, target.scalars, patch.scalars.written)
     except GitopsError as error:
         raise error.at(patch.origin, str(target)) from None
     if not body:
@@ -182,7 +178,6 @@ def _apply_merge(
     if target.namespace:
         merged["namespace"] = metadata["namespace"]
     target.body = body
-    target.written = (*target.written, *patch.written)
     resources.changed(target)
 
 
@@ -202,27 +197,6 @@ def _lost_notes(resource: Resource, patched: Body) -> bool:
     return _has_notes(resource) and mapping_at(patched, "metadata", "annotations").pop(_MARK, None) is None
 
 
-def was_quoted(
-    resource: Resource, context: Context, key: str | None, value: str, *, in_patches: bool = True
-) -> bool:
-    """Whether a document that made this object has `key: "value"`, or with no key such an entry of a list.
-
-    Parsed data has forgotten its quotes.
-    """
-    if not resource.written:  # generated, or printed anew for a JSON patch
-        return not is_written_plain(value)
-    before = r"[-,\[]" if key is None else rf"""(?<![\w-]){re.escape(key)}["']?\s*:"""
-    pattern = re.compile(rf"""{before}\s*["']{re.escape(value)}["']""".encode())
-    for content, line in resource.written if in_patches else resource.written[:1]:
-        if ("lines", content) not in context.parsed:
-            context.parsed["lines", content] = content.split(b"\n")
-        lines = context.parsed["lines", content]
-        onward = map(lines.__getitem__, range((line or 1) - 1, len(lines)))
-        if any(map(pattern.search, takewhile(lambda text: not text.startswith(b"---"), onward))):
-            return True
-    return False
-
-
 def _apply_json(
     operations: list[Operation], resources: ResourceSet, settings: Body, context: Context, *, remember: bool
 ) -> list[Resource]:
@@ -231,6 +205,7 @@ def _apply_json(
     targets = Target(settings["target"]).select(resources)
     context.growth.add(operations, len(targets) or 1)
     for target in targets:
+        target.scalars.refuse_misfits(target.body)
         if remember:
             target.remember()
         _mark_notes(target)
@@ -240,7 +215,7 @@ def _apply_json(
             raise error.at(None, str(target)) from None
         if _lost_notes(target, target.body):
             target.forget_provenance()  # the rest is restored after a JSON patch
-        target.written = ()
+        target.scalars = ScalarNotes()
         resources.changed(target)
         target.set_texts("annotations", target.texts("annotations"))
         if _has_notes(target):

@@ -1,14 +1,14 @@
 """Replacements: a value from one object, copied into fields of others."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from gitops.kustomize.error_chain import tracing
 from gitops.kustomize.field_path import split_path
 from gitops.kustomize.field_specs import read_type, type_of
 from gitops.kustomize.options import Copy
 from gitops.kustomize.place import Place, place_in
-from gitops.kustomize.plan import trace
 from gitops.kustomize.replacement_value import literal_source, read_source, write_target
 from gitops.kustomize.resource import Name, Resource
 from gitops.kustomize.resource_set import ResourceSet, by_kind, by_name
@@ -18,19 +18,20 @@ from gitops.kustomize.shapes import REPLACEMENT
 from gitops.kustomize.step import Context, Progress, Step
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.objects import Body
-from gitops.manifest.yaml import is_in_brackets, read_settings
+from gitops.manifest.yaml import read_settings
 
 _DEFAULT_FIELD = "metadata.name"
 
 
 def replace(resources: ResourceSet, step: Step, context: Context) -> Progress:
     for index, entry in enumerate(step.settings.get("replacements", ())):
-        place = step.place.at(index)
-        try:
-            for replacement, place in _expanded(entry, step.place.at(index), context):
-                yield place, _apply(replacement, resources, context)
-        except GitopsError as error:
-            raise trace(error, place, "while applying the replacement at") from None
+        trace_to = partial(tracing, context.deferred, verb=lambda: "while applying the replacement at")
+        with trace_to(step.place.at(index)):
+            replacements = list(_expanded(entry, step.place.at(index), context))
+        for replacement, place in replacements:
+            with trace_to(place):
+                changed = _apply(replacement, resources, context)
+            yield place, changed
 
 
 def _expanded(entry: Body, place: Place, context: Context) -> Iterator[tuple[Body, Place]]:
@@ -66,33 +67,21 @@ def _apply(replacement: Body, resources: ResourceSet, context: Context) -> list[
         for resource in Target(target["select"]).select_by_any_name(resources):
             if any(rejection.rejects(resource) for rejection in rejections):
                 continue
-            in_brackets = partial(_in_brackets, resource)
             try:
                 for path in target.get("fieldPaths") or [_DEFAULT_FIELD]:
                     if context.vet_copy and source:
                         context.vet_copy(
                             Copy(value(), source, split_path(source_path), resource, split_path(path))
                         )
-                    write_target(
-                        resource.body,
-                        path,
-                        value,
-                        context.growth,
-                        **options,
-                        shared=resource.shared,
-                        in_brackets=in_brackets,
+                    misfits = write_target(
+                        resource.body, path, value, context.growth, resource.scalars, **options
                     )
+                    context.deferred.extend(misfit.at(None, str(resource)) for misfit in misfits)
             except GitopsError as error:
                 raise error.at(None, str(resource)) from None
             resources.changed(resource)
             changed.append(resource)
     return changed
-
-
-def _in_brackets(resource: Resource, steps: Sequence[str]) -> bool:
-    return any(
-        is_in_brackets(content, steps, document_line=line or 1) for content, line in resource.written[:1]
-    )
 
 
 def _source(replacement: Body, resources: ResourceSet) -> tuple[Callable[[], Any], Resource | None, str]:

@@ -3,7 +3,6 @@
 from gitops.kustomize.field_specs import require_scalar
 from gitops.kustomize.resource_set import ResourceSet, by_name
 from gitops.kustomize.step import Context, Progress, Step
-from gitops.kustomize.transformers.patches import was_quoted
 from gitops.manifest.errors import GitopsError, did_you_mean
 
 
@@ -23,8 +22,5 @@ def set_replicas(resources: ResourceSet, step: Step, context: Context) -> Progre
     for resource in scaled:
         for holder, key in step.fields.sites(resource, int):
             require_scalar(resource, (holder, key))
-            old, count = holder[key], entry.get("count", 0)
-            # A merge patch leaves the field in the style that the object's own document gave it.
-            keeps_quotes = type(old) is str and was_quoted(resource, context, str(key), old, in_patches=False)
-            holder[key] = str(count) if keeps_quotes else count
+            resource.scalars.set_in_style(resource.body, holder, key, entry.get("count", 0))
     yield step.place, scaled

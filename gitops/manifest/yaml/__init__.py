@@ -1,6 +1,13 @@
 """YAML in and out, exactly as kustomize reads and writes it."""
 
-from gitops.manifest.yaml.reader import Document, find_line, is_in_brackets, read_documents, read_settings
+from gitops.manifest.yaml.reader import (
+    Document,
+    find_line,
+    find_scalars,
+    is_in_brackets,
+    read_documents,
+    read_settings,
+)
 from gitops.manifest.yaml.spelling import Spelt, read_scalar, settle, source_text
 from gitops.manifest.yaml.strings import is_written_plain
 from gitops.manifest.yaml.writer import write_documents
@@ -9,6 +16,7 @@ __all__ = [
     "Document",
     "Spelt",
     "find_line",
+    "find_scalars",
     "is_in_brackets",
     "is_written_plain",
     "read_documents",

@@ -1,4 +1,4 @@
-"""The lines on which a document's keys and items stand."""
+"""The lines on which a document's keys and items stand, and the styles in which they are written."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
@@ -19,7 +19,9 @@ class Outline(NamedTuple):
     line: int
     parts: dict[str, "Outline"]
     in_brackets: bool = False
-    name: str = ""  # The value, if the key is `name`.
+    is_list: bool = False
+    text: str | None = None  # The value, if that is a scalar.
+    is_quoted: bool = False
     text_line: int = 0  # Where its text begins, if that is a `|` block, whose lines are the file's.
 
 
@@ -60,7 +62,9 @@ def outline_documents(text: str, first_line: int) -> list[Outline]:
                 name, event = getattr(event, "value", ""), next_event()
             outline.parts[name] = part._replace(
                 in_brackets=bool(getattr(event, "flow_style", False)),
-                name=getattr(event, "value", "") if name == "name" else "",
+                is_list=type(event) is yaml.SequenceStartEvent,
+                text=getattr(event, "value", None),
+                is_quoted=bool(getattr(event, "style", "")),
                 text_line=first_line + event.start_mark.line + 1 if getattr(event, "style", "") == "|" else 0,
             )
             fill(part, event, depth + 1)
@@ -77,6 +81,21 @@ def outline_documents(text: str, first_line: int) -> list[Outline]:
     return documents
 
 
+def index_scalars(document: Outline) -> dict[tuple[str | None, str], dict[tuple[str, ...], bool]]:
+    """What `find_scalars` gives, for each key and text."""
+    index: dict[tuple[str | None, str], dict[tuple[str, ...], bool]] = {}
+
+    def visit(holder: Outline, way: tuple[str, ...]) -> None:
+        for key, part in holder.parts.items():
+            if part.text is None:
+                visit(part, (*way, (holder.is_list and _name_of(part)) or key))
+            else:
+                index.setdefault((None if holder.is_list else key, part.text), {})[way] = part.is_quoted
+
+    visit(document, ())
+    return index
+
+
 def written_index(written: Outline, items: list[Any], index: int) -> int | None:
     """Where an item stood before patches moved it, going by its `name`. None if a patch added it."""
     name, there = mapping_at(items[index]).get("name"), _name_of(written.parts.get(str(index)))
@@ -90,4 +109,4 @@ def written_index(written: Outline, items: list[Any], index: int) -> int | None:
 
 
 def _name_of(item: Outline | None) -> str | None:
-    return item.parts["name"].name if item and "name" in item.parts else None
+    return item.parts["name"].text if item and "name" in item.parts else None

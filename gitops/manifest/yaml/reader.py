@@ -87,6 +87,23 @@ def is_in_brackets(data: bytes | str, path: Sequence[str | int], *, document_lin
     return any(outline.in_brackets for outline in _way(data, path, document_line))
 
 
+def find_scalars(
+    data: bytes | str, key: str | None, text: str, *, document_line: int = 1
+) -> dict[tuple[str, ...], bool]:
+    """The ways to the maps with `key: text`, or with no key the lists with `text`, and whether it is quoted.
+
+    An item on the way goes by its `name`, or else its position. It parses as `find_line` does.
+    """
+    return _scalars(data, document_line).get((key, text), {})
+
+
+@lru_cache(maxsize=16)
+def _scalars(data: bytes | str, line: int) -> dict[tuple[str | None, str], dict[tuple[str, ...], bool]]:
+    from gitops.manifest.yaml.lines import index_scalars
+
+    return next(map(index_scalars, _outlines(data).first_from(line)), {})
+
+
 def _way(
     data: bytes | str, path: Sequence[str | int], document_line: int, rendered: Any = None
 ) -> list["Outline"]:
