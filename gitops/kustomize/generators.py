@@ -101,5 +101,5 @@ def _overlay(old: Resource, new: Resource, *, merge: bool) -> None:
                 new.body[field] = pairs
     else:
         old.declared_at, old.source = new.declared_at, None
-    old.body = new.body
+    old.body, old.scalars = new.body, new.scalars
     old.needs_hash = old.needs_hash and new.needs_hash

@@ -81,7 +81,11 @@ def write_target(
                 _write_embedded(body, steps, field, value, growth, create=create)
             else:
                 new = _spliced(field.get(), value, delimiter, index) if delimiter else value
-                bracketed = not text_of(new) and is_scalar(new) and scalars.written.has_brackets(steps[:-1])
+                bracketed = (
+                    not text_of(new)
+                    and is_scalar(new)
+                    and scalars.written_of(field.holder).has_brackets(steps[:-1])
+                )
                 if misfit := _write(body, field, new, scalars, bracketed=bracketed):
                     misfit.cause = f"{failure}: {misfit.cause}"
                     misfits.append(misfit)

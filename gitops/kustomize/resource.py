@@ -115,7 +115,11 @@ class Resource(Manifest):
     def open_annotations(self) -> None:
         """kustomize keeps its notes in annotations, and patches rely on the map being there."""
         if not self.metadata_map("annotations"):
-            self.body["metadata"]["annotations"] = {}
+            metadata = self.body["metadata"]
+            if metadata.get("annotations") == {}:
+                self.scalars.take_in(metadata["annotations"], UNWRITTEN)  # It loses its brackets.
+            else:
+                metadata["annotations"] = {}
 
     def forget(self) -> None:
         self.former: tuple[Name, ...] = ()

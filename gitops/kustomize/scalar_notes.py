@@ -46,11 +46,11 @@ class _Note:
 class ScalarNotes:
     """Of one object. It goes by the identity of collections, so one that a copy replaces is forgotten."""
 
-    __slots__ = ("_from_patches", "_groups", "_notes", "written")
+    __slots__ = ("_groups", "_notes", "_taken_in", "_written")
 
     def __init__(self, written: Written = UNWRITTEN) -> None:
-        self.written = written
-        self._from_patches: dict[int, tuple[Any, Written]] = {}
+        self._written = written
+        self._taken_in: dict[int, tuple[Any, Written]] = {}
         self._groups: dict[str, list[list[_Map]]] = {}
         self._notes: dict[int, tuple[Any, dict[_Key, _Note]]] = {}
 
@@ -103,10 +103,14 @@ class ScalarNotes:
             return note.typed_as
         return holder[key]
 
-    def take_in(self, patch: Any, written: Written) -> None:
-        """Note where the collections of a patch were written, since they may become part of the object."""
-        self._from_patches[id(patch)] = patch, written
-        for part in patch.values() if type(patch) is dict else patch:
+    def written_of(self, holder: Any) -> Written:
+        """The document that a collection came from. With None, the object's own."""
+        return self._taken_in.get(id(holder), (holder, self._written))[1]
+
+    def take_in(self, value: Any, written: Written) -> None:
+        """Note where collections that may become part of the object were written."""
+        self._taken_in[id(value)] = value, written
+        for part in value.values() if type(value) is dict else value:
             if not is_scalar(part):
                 self.take_in(part, written)
 
@@ -146,7 +150,7 @@ class ScalarNotes:
     def _note(self, holder: Any, key: _Key) -> _Note:
         notes = self._notes.setdefault(id(holder), (holder, {}))[1]
         if key not in notes:
-            notes[key] = _Note(holder[key], self._from_patches.get(id(holder), (holder, self.written))[1])
+            notes[key] = _Note(holder[key], self.written_of(holder))
         return notes[key]
 
     def _notes_in(self, holder: Any) -> dict[_Key, _Note]:

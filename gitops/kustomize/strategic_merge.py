@@ -108,12 +108,14 @@ class _Merger:
             )
         patch_has, object_has = _distinct_scalars(given), _distinct_scalars(held)
         joined: list[Any] = []
-        for text in patch_has | object_has:
-            source, index = (held, object_has[text]) if text in object_has else (given, patch_has[text])
-            joined.append(source[index])
-            self._scalars.carry(source, index, joined, len(joined) - 1)
-            if held is given or text not in patch_has or text not in object_has:
-                self._scalars.set_untyped(self._body, joined, len(joined) - 1, text)
+        for at, text in enumerate(patch_has | object_has):
+            source, positions = (held, object_has[text]) if text in object_has else (given, patch_has[text])
+            joined.append(source[positions[-1]])
+            self._scalars.carry(source, positions[-1], joined, at)
+            # The merge works on the first entry with this text, and the object's last one overlays it.
+            is_overlaid = source is held and (len(positions) > 1 or (held is not given and text in patch_has))
+            if not is_overlaid:
+                self._scalars.set_untyped(self._body, joined, at, text)
         return joined
 
     def _tidy(self, held: Entry, shape: Shape | None, skip: Container[str] = ()) -> Entry:
@@ -161,14 +163,14 @@ class _Merger:
         return None
 
 
-def _distinct_scalars(entries: list[Any]) -> dict[str, int]:
-    """The last position of each text in a list with no merge key."""
-    positions: dict[str, int] = {}
+def _distinct_scalars(entries: list[Any]) -> dict[str, list[int]]:
+    """The positions of each text in a list with no merge key."""
+    positions: dict[str, list[int]] = {}
     for at, entry in enumerate(entries):
         if type(entry) is list or (type(entry) is dict and entry.keys() - {_DIRECTIVE}):
             raise GitopsError("this list has no merge key, so it can hold only scalars")
         if is_scalar(entry) and not is_null(entry):
-            positions[text_of(entry)] = at
+            positions.setdefault(text_of(entry), []).append(at)
     return positions
 
 

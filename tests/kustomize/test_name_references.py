@@ -122,3 +122,15 @@ def test_vars_take_the_final_value_and_keep_its_type(agreed):
     }
     arguments = pod_of(agreed("resources: [base]\nnamePrefix: a-", files)[1])["containers"][0]["args"]
     assert arguments == ["a-db:80", 80, "$(HOST)", "$(OTHER) $", "$(HOST", "$$"]
+
+
+def test_only_service_accounts_tell_what_a_subjects_namespace_means(agreed):
+    subject = {"kind": "ServiceAccount", "name": "robot", "namespace": "default"}
+    bound = obj("RoleBinding", "b", api="rbac.authorization.k8s.io/v1", subjects=[subject])
+    bound["metadata"]["namespace"] = "two"
+    files = {
+        "base/kustomization.yaml": "resources: [r.yaml]\nnamespace: default\nnamePrefix: p-",
+        "base/r.yaml": "{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot, namespace: one}}",
+        "r.yaml": stream(bound, obj("ConfigMap", "began-in-default")),
+    }
+    assert agreed("resources: [base, r.yaml]", files)[1]["subjects"][0]["name"] == "p-robot"

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from gitops.kustomize.growth import Growth
@@ -139,3 +141,45 @@ def test_an_empty_field_is_a_string_only_in_brackets(tool, spec):
     target = {"select": {"name": "a"}, "fieldPaths": ["spec.a.new"], "options": CREATE}
     fields = {"replacements": [{"sourceValue": "", "targets": [target]}]}
     assert_agrees(tool, document("Widget", f"spec: {spec}"), fields)
+
+
+@pytest.mark.parametrize("renaming", [{}, {"namePrefix": "a-"}])
+@pytest.mark.parametrize("annotations", ["{}", "{a: b}"])
+def test_an_empty_annotation_before_a_json_patch(agreed, renaming, annotations):
+    target = {"select": {"name": "a"}, "fieldPaths": ["metadata.annotations.new"], "options": CREATE}
+    base = {"resources": ["a.yaml"], "replacements": [{"sourceValue": "", "targets": [target]}], **renaming}
+    files = {
+        "base/kustomization.yaml": json.dumps(base),
+        "base/a.yaml": f"kind: A\nmetadata:\n  name: a\n  annotations: {annotations}",
+    }
+    [body] = agreed("resources: [base]\npatches: [{target: {}, patch: '- {op: add, path: /x}'}]", files)
+    assert "new" in body["metadata"]["annotations"]
+
+
+@pytest.mark.parametrize("path", ["list.+1", "list.-0", "map.-1"])
+def test_signed_numbers_in_a_target(tool, path):
+    fields = {"replacements": [{"sourceValue": "x", "targets": [{"select": {}, "fieldPaths": [path]}]}]}
+    assert_agrees(tool, document("Widget", "list: [a, b]\nmap: {'-1': a}"), fields)
+
+
+def count_from(value):
+    target = {"select": {"name": "a"}, "fieldPaths": ["spec.replicas"]}
+    return json.dumps([{"sourceValue": value, "targets": [target]}])
+
+
+PLACEHOLDER_BASE = {
+    "base/kustomization.yaml": f"resources: [a.yaml]\nreplacements: {count_from('fill-me-in')}",
+    "base/a.yaml": document("Widget", "spec: {replicas: 1}"),
+}
+
+
+def test_an_overlay_can_mend_a_value_of_the_wrong_type(agreed):
+    [body] = agreed(f"resources: [base]\nreplacements: {count_from('3')}", PLACEHOLDER_BASE)
+    assert body["spec"]["replicas"] == 3
+
+
+def test_a_value_of_the_wrong_type_is_blamed_on_its_replacement(refusal):
+    message = refusal("resources: [base]", PLACEHOLDER_BASE)
+    assert message.startswith("base/kustomization.yaml:2: Widget/a: cannot write the replacement's target")
+    assert "included by kustomization.yaml:1" in message
+    assert "fill-me-in" not in message

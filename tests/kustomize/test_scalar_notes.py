@@ -54,3 +54,24 @@ def test_a_field_keeps_its_quotes_through_several_patches(agreed, values, expect
     patches = ", ".join(f"{{path: {name}}}" for name in list(files)[1:])
     [body] = agreed(f"resources: [0.yaml]\npatches: [{patches}]", files)
     assert body["spec"]["cpu"] == expected
+
+
+def test_equal_texts_in_one_document_keep_their_own_quotes(agreed):
+    head = "apiVersion: v1\nkind: A\nmetadata: {name: a}\n"
+    files = {
+        "a.yaml": head + 'limits: {cpu: "500m"}\nrequests: {cpu: 500m}',
+        "p.yaml": head + "limits: {cpu: 1}\nrequests: {cpu: 1}",
+    }
+    [body] = agreed("resources: [a.yaml]\npatches: [{path: p.yaml}]", files)
+    assert (body["limits"], body["requests"]) == ({"cpu": "1"}, {"cpu": 1})
+
+
+def test_a_generator_that_merges_drops_the_quotes(agreed):
+    files = {
+        "a.yaml": document("ConfigMap", 'data: {a: "500m"}'),
+        "p.yaml": document("ConfigMap", "data: {a: 5}"),
+    }
+    fields = (
+        "resources: [a.yaml]\nconfigMapGenerator: [{name: a, behavior: merge}]\npatches: [{path: p.yaml}]"
+    )
+    assert agreed(fields, files)[0]["data"] == {"a": 5}

@@ -159,7 +159,7 @@ def _apply_merge(
     _mark_notes(target)
     given = patch.body | {"apiVersion": target.api_version} if retarget else patch.body
     try:
-        body = merge(target.body, given, context.schema, target.scalars, patch.scalars.written)
+        body = merge(target.body, given, context.schema, target.scalars, patch.scalars.written_of(None))
     except GitopsError as error:
         raise error.at(patch.origin, str(target)) from None
     if not body:
