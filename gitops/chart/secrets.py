@@ -8,7 +8,7 @@ import msgspec
 from gitops.chart.template import Action, call
 from gitops.chart.values import Values, camel
 from gitops.kustomize import Copy
-from gitops.kustomize.field_path import read_field
+from gitops.kustomize.edits.field_path import read_field
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at
 from gitops.sops.ciphertext import CIPHERTEXT_MARK, is_encrypted_object

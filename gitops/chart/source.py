@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from gitops.chart.secrets import refuse_secret_copy
 from gitops.kustomize import KUSTOMIZATION_FILES, Options, build
-from gitops.kustomize.documents import read_objects
-from gitops.kustomize.remote_url import parse_remote_folder
+from gitops.kustomize.loading.documents import read_objects
+from gitops.kustomize.loading.remote_url import parse_remote_folder
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.limits import MAX_FILE_BYTES
 from gitops.manifest.objects import Manifest, ObjectId

@@ -1,7 +1,7 @@
 """Our own kustomize engine: the same bytes as kustomize 5.8. `docs/kustomize.md` describes it."""
 
 from gitops.kustomize.builder import build
-from gitops.kustomize.declared import KUSTOMIZATION_FILES, Declared, read_kustomization
+from gitops.kustomize.loading.declared import KUSTOMIZATION_FILES, Declared, read_kustomization
 from gitops.kustomize.options import Copy, Observer, Options, Remote
 
 __all__ = [

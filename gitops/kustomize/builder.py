@@ -1,21 +1,21 @@
 """A whole build."""
 
-from gitops.kustomize.assembly import Assembler, Gathered, Visit
-from gitops.kustomize.declared import Declared
-from gitops.kustomize.documents import check_object
-from gitops.kustomize.folder import Folder
-from gitops.kustomize.name_references import follow_renames
+from gitops.kustomize.loading.declared import Declared
+from gitops.kustomize.loading.documents import check_object
+from gitops.kustomize.loading.folder import Folder
+from gitops.kustomize.loading.plan import Layer, Planner
 from gitops.kustomize.options import Options
-from gitops.kustomize.ordering import in_output_order
-from gitops.kustomize.place import Place
-from gitops.kustomize.plan import Layer, Planner
-from gitops.kustomize.provenance import MANAGED_BY, finish_annotations
-from gitops.kustomize.resource import Resource, Source, text_or_empty
-from gitops.kustomize.resource_set import ResourceSet
-from gitops.kustomize.shape_check import conform
-from gitops.kustomize.shapes import KUSTOMIZATION
-from gitops.kustomize.step import Step
-from gitops.kustomize.steps import OWN_LABELS
+from gitops.kustomize.references.names import follow_renames
+from gitops.kustomize.resources.resource import Resource, Source, text_or_empty
+from gitops.kustomize.resources.resource_set import ResourceSet
+from gitops.kustomize.running.assembly import Assembler, Gathered, Visit
+from gitops.kustomize.running.ordering import in_output_order
+from gitops.kustomize.running.provenance import MANAGED_BY, finish_annotations
+from gitops.kustomize.running.step import Step
+from gitops.kustomize.running.steps import OWN_LABELS
+from gitops.kustomize.settings.place import Place
+from gitops.kustomize.settings.shape_check import conform
+from gitops.kustomize.settings.shapes import KUSTOMIZATION
 from gitops.manifest.objects import Manifest
 from gitops.manifest.tree import Tree
 from gitops.manifest.yaml import settle

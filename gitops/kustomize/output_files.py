@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gitops.kustomize.field_specs import type_of
-from gitops.kustomize.resource import CLUSTER, Resource
+from gitops.kustomize.resources.resource import CLUSTER, Resource
+from gitops.kustomize.tables.field_specs import type_of
 from gitops.manifest.objects import Manifest
 
 

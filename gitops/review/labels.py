@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitops.kustomize.documents import read_objects
+from gitops.kustomize.loading.documents import read_objects
 from gitops.manifest.errors import Location
 from gitops.manifest.objects import ObjectId, identify
 from gitops.manifest.redaction import Redactor

@@ -31,8 +31,8 @@ _ROOT_ONLY = "LoadRestrictionsRootOnly"
 def command(target: str, load_restrictor: str, output: str | None, **helm: Any) -> None:
     """Build a kustomization, with the same output as `kustomize build`."""
     from gitops.kustomize import Options, build
+    from gitops.kustomize.loading.remote_url import parse_remote_folder
     from gitops.kustomize.output_files import file_names
-    from gitops.kustomize.remote_url import parse_remote_folder
     from gitops.source.folder import FolderTree
     from gitops.source.remote import RemoteBases
 

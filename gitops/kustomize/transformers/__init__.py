@@ -1,1 +1,1 @@
-"""One module a transformer. `plugins.py` says which function runs each kind."""
+"""One module a transformer. `running/plugins.py` says which function runs each kind."""

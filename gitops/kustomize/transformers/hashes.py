@@ -4,9 +4,9 @@ import hashlib
 import json
 from typing import Any
 
-from gitops.kustomize.resource import Resource
-from gitops.kustomize.resource_set import ResourceSet
-from gitops.kustomize.step import Context, Progress, Step
+from gitops.kustomize.resources.resource import Resource
+from gitops.kustomize.resources.resource_set import ResourceSet
+from gitops.kustomize.running.step import Context, Progress, Step
 from gitops.manifest.objects import clone
 from gitops.manifest.yaml import settle, source_text
 

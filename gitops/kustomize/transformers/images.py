@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gitops.kustomize.field_specs import FieldTable, Site, require_scalar
-from gitops.kustomize.nodes import is_null
-from gitops.kustomize.resource import Resource, text_or_empty
-from gitops.kustomize.resource_set import ResourceSet
-from gitops.kustomize.step import Context, Progress, Step
+from gitops.kustomize.resources.resource import Resource, text_or_empty
+from gitops.kustomize.resources.resource_set import ResourceSet
+from gitops.kustomize.running.step import Context, Progress, Step
+from gitops.kustomize.scalars.values import is_null
+from gitops.kustomize.tables.field_specs import FieldTable, Site, require_scalar
 from gitops.manifest.objects import Body
 from gitops.manifest.patterns import matcher
 

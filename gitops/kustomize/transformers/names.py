@@ -1,9 +1,9 @@
 """Prefixes and suffixes."""
 
-from gitops.kustomize.field_specs import FieldTable, Type, find_sites, require_scalar, type_of
-from gitops.kustomize.resource import Resource, retyped, text_or_empty
-from gitops.kustomize.resource_set import ResourceSet
-from gitops.kustomize.step import Context, Progress, Step
+from gitops.kustomize.resources.resource import Resource, retyped, text_or_empty
+from gitops.kustomize.resources.resource_set import ResourceSet
+from gitops.kustomize.running.step import Context, Progress, Step
+from gitops.kustomize.tables.field_specs import FieldTable, Type, find_sites, require_scalar, type_of
 
 # Their names mean something to Kubernetes.
 _NEVER_RENAMED = (

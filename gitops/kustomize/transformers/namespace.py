@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from gitops.kustomize.field_specs import FieldSpec, FieldTable, Site, find_sites, require_scalar
-from gitops.kustomize.nodes import is_null
-from gitops.kustomize.resource import CLUSTER, Resource, text_or_empty
-from gitops.kustomize.resource_set import ResourceSet
-from gitops.kustomize.step import Context, Progress, Step
+from gitops.kustomize.resources.resource import CLUSTER, Resource, text_or_empty
+from gitops.kustomize.resources.resource_set import ResourceSet
+from gitops.kustomize.running.step import Context, Progress, Step
+from gitops.kustomize.scalars.values import is_null
+from gitops.kustomize.tables.field_specs import FieldSpec, FieldTable, Site, find_sites, require_scalar
 from gitops.manifest.errors import GitopsError
 
 _BINDINGS = ("RoleBinding", "ClusterRoleBinding")

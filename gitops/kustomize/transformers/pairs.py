@@ -1,9 +1,9 @@
 """Labels and annotations."""
 
-from gitops.kustomize.field_specs import FieldTable
-from gitops.kustomize.nodes import is_null
-from gitops.kustomize.resource_set import ResourceSet, by_annotation, by_label
-from gitops.kustomize.step import Context, Progress, Step
+from gitops.kustomize.resources.resource_set import ResourceSet, by_annotation, by_label
+from gitops.kustomize.running.step import Context, Progress, Step
+from gitops.kustomize.scalars.values import is_null
+from gitops.kustomize.tables.field_specs import FieldTable
 
 
 def label(resources: ResourceSet, step: Step, context: Context) -> Progress:

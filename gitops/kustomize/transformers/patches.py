@@ -2,18 +2,18 @@
 
 import re
 
-from gitops.kustomize.documents import Located, is_inline, read_objects
-from gitops.kustomize.error_chain import trace
-from gitops.kustomize.folder import File
-from gitops.kustomize.json_patch import Operation, apply_operations, parse_operations
-from gitops.kustomize.place import Place
-from gitops.kustomize.resource import Resource
-from gitops.kustomize.resource_set import ResourceSet
-from gitops.kustomize.scalar_notes import ScalarNotes
-from gitops.kustomize.selection import Target
-from gitops.kustomize.step import Context, Progress, Step
-from gitops.kustomize.strategic_merge import merge
-from gitops.kustomize.written import Written
+from gitops.kustomize.edits.json_patch import Operation, apply_operations, parse_operations
+from gitops.kustomize.edits.strategic_merge import merge
+from gitops.kustomize.loading.documents import Located, is_inline, read_objects
+from gitops.kustomize.loading.folder import File
+from gitops.kustomize.resources.resource import Resource
+from gitops.kustomize.resources.resource_set import ResourceSet
+from gitops.kustomize.resources.selection import Target
+from gitops.kustomize.running.step import Context, Progress, Step
+from gitops.kustomize.scalars.notes import ScalarNotes
+from gitops.kustomize.scalars.written import Written
+from gitops.kustomize.settings.error_chain import trace
+from gitops.kustomize.settings.place import Place
 from gitops.manifest.errors import GitopsError, Location, did_you_mean
 from gitops.manifest.objects import Body, clone, mapping_at
 

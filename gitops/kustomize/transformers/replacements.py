@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from gitops.kustomize.error_chain import tracing
-from gitops.kustomize.field_path import split_path
-from gitops.kustomize.field_specs import read_type, type_of
+from gitops.kustomize.edits.field_path import split_path
+from gitops.kustomize.edits.replacement_value import literal_source, read_source, write_target
 from gitops.kustomize.options import Copy
-from gitops.kustomize.place import Place, place_in
-from gitops.kustomize.replacement_value import literal_source, read_source, write_target
-from gitops.kustomize.resource import Name, Resource
-from gitops.kustomize.resource_set import ResourceSet, by_kind, by_name
-from gitops.kustomize.selection import Target
-from gitops.kustomize.shape_check import conform
-from gitops.kustomize.shapes import REPLACEMENT
-from gitops.kustomize.step import Context, Progress, Step
+from gitops.kustomize.resources.resource import Name, Resource
+from gitops.kustomize.resources.resource_set import ResourceSet, by_kind, by_name
+from gitops.kustomize.resources.selection import Target
+from gitops.kustomize.running.step import Context, Progress, Step
+from gitops.kustomize.settings.error_chain import tracing
+from gitops.kustomize.settings.place import Place, place_in
+from gitops.kustomize.settings.shape_check import conform
+from gitops.kustomize.settings.shapes import REPLACEMENT
+from gitops.kustomize.tables.field_specs import read_type, type_of
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.objects import Body
 from gitops.manifest.yaml import read_settings

@@ -1,8 +1,8 @@
 """Replica counts."""
 
-from gitops.kustomize.field_specs import require_scalar
-from gitops.kustomize.resource_set import ResourceSet, by_name
-from gitops.kustomize.step import Context, Progress, Step
+from gitops.kustomize.resources.resource_set import ResourceSet, by_name
+from gitops.kustomize.running.step import Context, Progress, Step
+from gitops.kustomize.tables.field_specs import require_scalar
 from gitops.manifest.errors import GitopsError, did_you_mean
 
 

@@ -2,16 +2,16 @@
 
 import posixpath
 
-from gitops.kustomize.field_path import CREATED, find_fields
-from gitops.kustomize.field_specs import FieldTable, split_path
-from gitops.kustomize.nodes import is_scalar
-from gitops.kustomize.place import place_in
-from gitops.kustomize.resource import Resource, retyped, text_or_empty
-from gitops.kustomize.resource_set import ResourceSet
-from gitops.kustomize.selection import Target
-from gitops.kustomize.shape_check import conform
-from gitops.kustomize.shapes import VALUE_TARGETS
-from gitops.kustomize.step import Context, Progress, Step
+from gitops.kustomize.edits.field_path import CREATED, find_fields
+from gitops.kustomize.resources.resource import Resource, retyped, text_or_empty
+from gitops.kustomize.resources.resource_set import ResourceSet
+from gitops.kustomize.resources.selection import Target
+from gitops.kustomize.running.step import Context, Progress, Step
+from gitops.kustomize.scalars.values import is_scalar
+from gitops.kustomize.settings.place import place_in
+from gitops.kustomize.settings.shape_check import conform
+from gitops.kustomize.settings.shapes import VALUE_TARGETS
+from gitops.kustomize.tables.field_specs import FieldTable, split_path
 from gitops.kustomize.transformers.namespace import move
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.yaml import read_settings

@@ -7,7 +7,7 @@ import msgspec
 
 from gitops import kustomize
 from gitops.helm.concealing import GENERATED
-from gitops.kustomize.documents import check_object, read_objects
+from gitops.kustomize.loading.documents import check_object, read_objects
 from gitops.manifest import schema
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body, identify, mapping_at

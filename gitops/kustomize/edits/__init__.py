@@ -1,0 +1,1 @@
+"""What one patch or one replacement does to one object."""

@@ -1,0 +1,1 @@
+"""The objects of a build, with their former names, and how they are found."""

@@ -1,0 +1,1 @@
+"""What a kustomization may say, and where it says it."""

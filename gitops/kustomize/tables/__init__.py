@@ -1,0 +1,1 @@
+"""Which fields of which kinds each transformer touches."""
