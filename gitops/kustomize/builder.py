@@ -76,4 +76,5 @@ def _finished(resource: Resource, wanted: list[str]) -> Manifest:
     resource.scalars.refuse_misfits(resource.body)
     finish_annotations(resource, wanted)
     settle(resource.body)
+    del resource.scalars  # They hold whole files, and a caller may keep the object for long.
     return resource

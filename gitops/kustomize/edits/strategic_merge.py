@@ -25,7 +25,7 @@ def merge(
 ) -> Body | None:
     """Patch `body` in place and return it, or None when the patch deletes it. `patch` is left alone."""
     merger, patch = _Merger(body, schema, scalars), clone(patch)
-    scalars.take_in(patch, written)
+    scalars.note_origin(patch, written)
     try:
         merged = merger.mapping(body, patch, None)
     except GitopsError as error:
@@ -116,6 +116,7 @@ class _Merger:
             is_overlaid = source is held and (len(positions) > 1 or (held is not given and text in patch_has))
             if not is_overlaid:
                 self._scalars.set_untyped(self._body, joined, at, text)
+        self._scalars.forget(held)
         return joined
 
     def _tidy(self, held: Entry, shape: Shape | None, skip: Container[str] = ()) -> Entry:
@@ -125,7 +126,7 @@ class _Merger:
         """
         if shape is None and "kind" in held:
             shape = self._own_shape(held)
-        self._scalars.pass_over(held, skip)
+        self._scalars.quote_ambiguous(held, skip)
         blank: tuple[str, ...] = ()
         for key, value in held.items():
             kind = type(value)

@@ -3,7 +3,7 @@
 import posixpath
 from typing import Any
 
-from gitops.kustomize.loading.documents import read_objects
+from gitops.kustomize.loading.documents import load_objects
 from gitops.kustomize.loading.folder import Folder
 from gitops.kustomize.options import Charts
 from gitops.kustomize.resources.resource import Resource
@@ -27,7 +27,8 @@ def inflate(resources: ResourceSet, step: Step, context: Context) -> Progress:
     further = [_values(*folder.read(name)) for name in settings.get("additionalValuesFiles", ())]
     output = charts.template(chart, settings, [_first_values(settings, folder, chart.files), *further])
     made = [
-        Resource(body, step.place, context.schema) for body, _ in read_objects(output, "the output of helm")
+        Resource(body, step.place, context.schema, written=written)
+        for body, _, written in load_objects(output, "the output of helm")
     ]
     for resource in made:
         resource.from_helm = True

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitops.kustomize.generators.key_values import source_size
 from gitops.kustomize.growth import ANCHOR, AliasExcess, count_values
 from gitops.kustomize.loading.declared import Declared, check_buildable, read_kustomization
-from gitops.kustomize.loading.documents import Located, is_inline, read_inline, read_objects
+from gitops.kustomize.loading.documents import Loaded, is_inline, load_objects, read_inline
 from gitops.kustomize.loading.folder import File, Folder, is_http, without_credentials
 from gitops.kustomize.loading.remote_url import RemoteFolder, parse_remote_folder
 from gitops.kustomize.options import SetAside
@@ -35,12 +35,11 @@ class Part:
 
 
 class Objects(Part):
-    def __init__(self, objects: list[Located], content: bytes = b"") -> None:
+    def __init__(self, objects: list[Loaded], content: bytes = b"") -> None:
         size = len(content)
         if not content or ANCHOR.search(content):  # Aliases make objects larger than their text.
-            size = CHARACTERS_A_VALUE * sum(count_values(body) for body, _ in objects)
+            size = CHARACTERS_A_VALUE * sum(count_values(loaded.body) for loaded in objects)
         super().__init__(len(objects) or 1, size)
-        self.content = content
         self.objects = objects
 
 
@@ -181,8 +180,8 @@ class Planner:
         return self._layer(self._check_out(folder, remote)), remote
 
     def _parse(self, file: File) -> Objects:
-        objects = read_objects(file.content, file.label, set_aside=self._set_aside)
-        self._aliases.add(file.content, [body for body, _ in objects])
+        objects = load_objects(file.content, file.label, set_aside=self._set_aside)
+        self._aliases.add(file.content, [loaded.body for loaded in objects])
         return Objects(objects, file.content)
 
     def _check_out(self, referrer: Folder, remote: RemoteFolder) -> Folder:

@@ -83,7 +83,7 @@ class Variables:
             for holder, key in fields.sites(resource):
                 field, look_up = holder[key], partial(value_for, resource, holder, key)
                 if type(field) is dict:
-                    resource.scalars.pass_over(field, even_empty=True)
+                    resource.scalars.quote_ambiguous(field, even_empty=True)
                     for name, item in field.items():
                         resource.scalars.set(field, name, _expanded(item, look_up))
                 elif type(field) is not list:

@@ -117,7 +117,7 @@ class Resource(Manifest):
         if not self.metadata_map("annotations"):
             metadata = self.body["metadata"]
             if metadata.get("annotations") == {}:
-                self.scalars.take_in(metadata["annotations"], UNWRITTEN)  # It loses its brackets.
+                self.scalars.note_origin(metadata["annotations"], UNWRITTEN)  # It loses its brackets.
             else:
                 metadata["annotations"] = {}
 

@@ -16,7 +16,6 @@ from gitops.kustomize.running.plugins import function_of, plugin_step
 from gitops.kustomize.running.provenance import note_transformer, source_below, source_of_step
 from gitops.kustomize.running.step import Context, Step
 from gitops.kustomize.running.steps import generator_steps, transformer_steps
-from gitops.kustomize.scalars.written import Written
 from gitops.kustomize.settings.error_chain import trace, tracing
 from gitops.kustomize.settings.place import Place
 from gitops.kustomize.tables.configuration import Configuration, merged, read_configuration
@@ -131,13 +130,8 @@ class Assembler:
         self, part: Objects, source: Source | None, resources: ResourceSet, *, copy: bool
     ) -> list[Resource]:
         loaded = [
-            Resource(
-                clone(body) if copy else body,
-                location,
-                self._openapi.schema,
-                written=Written(part.content, location.line or 1),
-            )
-            for body, location in part.objects
+            Resource(clone(body) if copy else body, location, self._openapi.schema, written=written)
+            for body, location, written in part.objects
         ]
         for resource in loaded:
             if f"{resource.api_version} {resource.kind}" not in BUILTIN.namespaced:

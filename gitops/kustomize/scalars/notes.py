@@ -17,10 +17,11 @@ only if nothing mends the field before the object is printed.
 
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from gitops.kustomize.scalars.values import is_scalar, text_of
-from gitops.kustomize.scalars.written import UNWRITTEN, Written, way_to
+from gitops.kustomize.scalars.written import UNWRITTEN, Way, Written, collections_in
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
 from gitops.manifest.yaml import is_written_plain, read_scalar
@@ -33,7 +34,10 @@ _Key = str | int
 
 @dataclass(slots=True)
 class _Note:
-    """`typed_as` and `misfit` hold while the field has `value`: a transformer may overwrite it unnoted."""
+    """Of one field. `first` is the value that gave it its quotes, and `written` is where that came from.
+
+    `typed_as` and `misfit` hold while the field has `value`: a transformer may overwrite it unnoted.
+    """
 
     first: Any
     written: Written
@@ -44,15 +48,19 @@ class _Note:
 
 
 class ScalarNotes:
-    """Of one object. It goes by the identity of collections, so one that a copy replaces is forgotten."""
+    """Of one object. It goes by the identity of collections, so one that a copy replaces is forgotten.
 
-    __slots__ = ("_groups", "_notes", "_taken_in", "_written")
+    Each table keeps the collection beside its `id`, which could otherwise pass to another.
+    """
+
+    __slots__ = ("_notes", "_origins", "_sharing", "_ways", "written")
 
     def __init__(self, written: Written = UNWRITTEN) -> None:
-        self._written = written
-        self._taken_in: dict[int, tuple[Any, Written]] = {}
-        self._groups: dict[str, list[list[_Map]]] = {}
+        self.written = written
+        self._origins: dict[int, tuple[Any, Written]] = {}
+        self._sharing: dict[str, list[list[_Map]]] = {}
         self._notes: dict[int, tuple[Any, dict[_Key, _Note]]] = {}
+        self._ways: dict[int, tuple[Any, Way]] = {}
 
     def set_all(self, holders: list[_Map], key: str, value: str) -> None:
         """Set `key` in each mapping. Those that lacked it share it from now on."""
@@ -60,7 +68,7 @@ class ScalarNotes:
         for holder in holders:
             self.set(holder, key, value)
         if len(lacking) > 1:
-            self._groups.setdefault(key, []).append(lacking)
+            self._sharing.setdefault(key, []).append(lacking)
 
     def set(
         self, holder: Any, key: _Key, value: Any, typed_as: Any = None, misfit: GitopsError | None = None
@@ -71,7 +79,7 @@ class ScalarNotes:
         """
         is_new = not _has(holder, key)
         sharers = [holder]
-        for group in self._groups.get(key, ()) if isinstance(key, str) else ():
+        for group in self._sharing.get(key, ()) if isinstance(key, str) else ():
             others = [other for other in group if other is not holder]
             if is_new:
                 group[:] = others
@@ -104,24 +112,28 @@ class ScalarNotes:
         return holder[key]
 
     def written_of(self, holder: Any) -> Written:
-        """The document that a collection came from. With None, the object's own."""
-        return self._taken_in.get(id(holder), (holder, self._written))[1]
+        """The document that a collection came from: the object's own, or a patch."""
+        return self._origins.get(id(holder), (holder, self.written))[1]
 
-    def take_in(self, value: Any, written: Written) -> None:
+    def note_origin(self, value: Any, written: Written) -> None:
         """Note where collections that may become part of the object were written."""
-        self._taken_in[id(value)] = value, written
+        self._origins[id(value)] = value, written
         for part in value.values() if type(value) is dict else value:
             if not is_scalar(part):
-                self.take_in(part, written)
+                self.note_origin(part, written)
 
     def carry(self, source: Any, old_key: _Key, holder: Any, key: _Key) -> None:
         """Note that a new field is a scalar from another collection."""
         self._notes.setdefault(id(holder), (holder, {}))[1][key] = self._note(source, old_key)
 
+    def forget(self, holder: Any) -> None:
+        """Let go of a collection that another has replaced."""
+        self._notes.pop(id(holder), None)
+
     def quote(self, holder: Any, key: _Key) -> None:
         self._note(holder, key).is_quoted = True
 
-    def pass_over(self, holder: Any, skip: Container[_Key] = (), *, even_empty: bool = False) -> None:
+    def quote_ambiguous(self, holder: Any, skip: Container[_Key] = (), *, even_empty: bool = False) -> None:
         """Quote the strings and the untyped values of a mapping that look like something else."""
         for key in list(self._notes_in(holder)) if self._notes else ():
             if key in skip or key not in holder:
@@ -134,18 +146,31 @@ class ScalarNotes:
                 self.quote(holder, key)
 
     def refuse_misfits(self, body: Body) -> None:
-        for holder, notes in self._notes.values():
-            for key, note in notes.items():
-                if note.misfit and _still_holds(holder, key, note) and way_to(holder, body) is not None:
-                    raise note.misfit
+        """Raise the error of a misfit that nothing has mended, overwritten or removed."""
+        misfits = [
+            (holder, note.misfit)
+            for holder, notes in self._notes.values()
+            for key, note in notes.items()
+            if note.misfit and _still_holds(holder, key, note)
+        ]
+        present = {id(holder) for holder, _ in collections_in(body)} if misfits else ()
+        for holder, misfit in misfits:
+            if id(holder) in present:
+                raise misfit
 
     def _is_quoted(self, body: Body, holder: Any, key: _Key) -> bool:
         """It may cost a second reading of the object's documents."""
         note = self._note(holder, key)
         if note.is_quoted is None:
-            first = note.first
-            note.is_quoted = type(first) is str and note.written.has_quotes(body, holder, key, first)
+            first, way = note.first, partial(self._way_to, holder, body)
+            note.is_quoted = type(first) is str and note.written.has_quotes(key, first, way)
         return note.is_quoted
+
+    def _way_to(self, holder: Any, body: Body) -> Way:
+        """One walk of the object serves until it has gained the collection that is asked for."""
+        if id(holder) not in self._ways:
+            self._ways = {id(found): (found, way) for found, way in collections_in(body)}
+        return self._ways.get(id(holder), (holder, ()))[1]
 
     def _note(self, holder: Any, key: _Key) -> _Note:
         notes = self._notes.setdefault(id(holder), (holder, {}))[1]

@@ -1,59 +1,147 @@
-"""How the fields of an object were written, which parsed data has forgotten."""
+"""The quotes and brackets that an object was written with, which parsed data has forgotten.
 
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
-from typing import Any, NamedTuple
+Few builds ask, so a document is parsed a second time only at the first question about it.
+"""
 
-from gitops.manifest.objects import Body
-from gitops.manifest.yaml import find_scalars, is_in_brackets, is_written_plain
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
 
-# Printed in quotes, but strings without them too.
-OLD_BOOLEANS = frozenset(
-    spelt for word in ("y", "n", "yes", "no", "on", "off") for spelt in (word, word.title(), word.upper())
-)
+from gitops.manifest.yaml import is_written_plain, outline_file
+from gitops.manifest.yaml.scalars import RESOURCE_WORDS, SETTINGS_WORDS
 
+if TYPE_CHECKING:
+    from gitops.manifest.yaml.lines import FileOutline, Outline
 
-class Written(NamedTuple):
-    """A document, as the content of its file and its first line. It is empty for what we made ourselves."""
+# `yes`, `off` and the like: printed in quotes, but strings without them too.
+OLD_BOOLEANS = frozenset(SETTINGS_WORDS.keys() - RESOURCE_WORDS.keys())
 
-    content: bytes = b""
-    line: int = 1
-
-    def has_brackets(self, steps: Sequence[str]) -> bool:
-        return is_in_brackets(self.content, steps, document_line=self.line)
-
-    def has_quotes(self, body: Body, holder: Any, key: str | int, text: str) -> bool:
-        """Whether `text`, which came from here to a field of `body`, is in quotes."""
-        needs_quotes = not is_written_plain(text)
-        if not self.content or (needs_quotes and text not in OLD_BOOLEANS):
-            return needs_quotes
-        found = find_scalars(
-            self.content, key if isinstance(key, str) else None, text, document_line=self.line
-        )
-        if len(set(found.values())) < 2:
-            return any(found.values())
-        way = (way_to(holder, body) or ())[::-1]
-        return found[max(found, key=lambda other: _shared_steps(way, other[::-1]))]
+# The steps from the top of an object to a collection. A list's item goes by its `name`, or else its position.
+Way = tuple[str, ...]
 
 
-UNWRITTEN = Written()
+class Written(Protocol):
+    """Where an object or a patch came from."""
+
+    def has_brackets(self, way: Way) -> bool:
+        """Whether these keys and positions lead into a collection written with `{}` or `[]`."""
+
+    def has_quotes(self, key: str | int, text: str, way: Callable[[], Way]) -> bool:
+        """Whether the string `text` at `key` was in quotes. `way` leads to the collection that has it now."""
 
 
-def way_to(holder: Any, body: Body) -> tuple[str, ...] | None:
-    """As `find_scalars` spells it. None if `holder` is no longer part of `body`."""
-    return next(_ways_to(holder, body), None)
+class _Uniform:
+    """Text that a program wrote, all in one style."""
+
+    def __init__(self, *, is_json: bool) -> None:
+        self._is_json = is_json
+
+    def has_brackets(self, way: Way) -> bool:
+        return self._is_json
+
+    def has_quotes(self, key: str | int, text: str, way: Callable[[], Way]) -> bool:
+        return self._is_json or not is_written_plain(text)
 
 
-def _ways_to(wanted: Any, value: Any) -> Iterator[tuple[str, ...]]:
-    if value is wanted:
-        yield ()
-    elif type(value) is dict:
-        yield from ((key, *way) for key, item in value.items() for way in _ways_to(wanted, item))
+UNWRITTEN: Written = _Uniform(is_json=False)
+AS_JSON: Written = _Uniform(is_json=True)
+
+
+class SourceFile:
+    """Shared by the objects of one file, so that it is split into documents once."""
+
+    def __init__(self, content: bytes | str) -> None:
+        self._content = content
+
+    @cached_property
+    def outline(self) -> "FileOutline":
+        return outline_file(self._content)
+
+
+class InFile:
+    """The document that begins on `line`, or one of its `items`."""
+
+    def __init__(self, file: SourceFile, line: int, item: int | None = None) -> None:
+        self._file, self._line, self._item = file, line, item
+
+    def has_brackets(self, way: Way) -> bool:
+        return any(outline.in_brackets for outline in self._along(way))
+
+    def has_quotes(self, key: str | int, text: str, way: Callable[[], Way]) -> bool:
+        if not is_written_plain(text) and text not in OLD_BOOLEANS:
+            return True
+        namesakes = self._scalars.get((key if isinstance(key, str) else None, text))
+        return namesakes is not None and namesakes.is_quoted(way)
+
+    def _along(self, way: Way) -> list["Outline"]:
+        """The document, and each part of it on the way, as far as that exists."""
+        outlines = self._file.outline.first_from(self._line)
+        for step in way if self._item is None else ("items", str(self._item), *way):
+            if not outlines or step not in outlines[-1].parts:
+                break
+            outlines.append(outlines[-1].parts[step].resolved)
+        return outlines
+
+    @cached_property
+    def _scalars(self) -> dict[tuple[str | None, str], "_Namesakes"]:
+        """By key and text. An item of a list has no key."""
+        index: dict[tuple[str | None, str], _Namesakes] = {}
+        for top in self._along(())[-1:]:
+            _index_scalars(top, (), index)
+        return index
+
+
+class _Namesakes:
+    """The scalars of a document that have the same key and text.
+
+    Patches move things, so where their quotes differ, the one whose way ends most like the field's decides.
+    """
+
+    def __init__(self) -> None:
+        self.quoted_by_way: dict[Way, bool] = {}
+
+    def is_quoted(self, way: Callable[[], Way]) -> bool:
+        if not self._by_ending:
+            return next(iter(self.quoted_by_way.values()))
+        steps = way()
+        if steps in self.quoted_by_way:
+            return self.quoted_by_way[steps]
+        return next(self._by_ending[ending] for ending in _endings(steps) if ending in self._by_ending)
+
+    @cached_property
+    def _by_ending(self) -> dict[Way, bool]:
+        """The first scalar with each ending. Empty when all agree."""
+        if len(set(self.quoted_by_way.values())) < 2:
+            return {}
+        return {end: quoted for way, quoted in reversed(self.quoted_by_way.items()) for end in _endings(way)}
+
+
+def _endings(way: Way) -> Iterator[Way]:
+    """The longest first, down to the empty one."""
+    return (way[start:] for start in range(len(way) + 1))
+
+
+def _index_scalars(holder: "Outline", way: Way, index: dict[tuple[str | None, str], _Namesakes]) -> None:
+    if merged := holder.parts.get("<<"):
+        for source in reversed(merged.parts.values()) if merged.is_list else [merged]:
+            _index_scalars(source.resolved, way, index)
+    for key, written in holder.parts.items():
+        part = written.resolved
+        if part.text is not None:
+            namesakes = index.setdefault((None if holder.is_list else key, part.text), _Namesakes())
+            namesakes.quoted_by_way[way] = part.is_quoted
+        elif key != "<<":
+            _index_scalars(part, (*way, (holder.is_list and part.name) or key), index)
+
+
+def collections_in(value: Any, way: Way = ()) -> Iterator[tuple[Any, Way]]:
+    """Each mapping and list of an object, with the way to it."""
+    if type(value) is dict:
+        yield value, way
+        for key, item in value.items():
+            yield from collections_in(item, (*way, key))
     elif type(value) is list:
-        for index, item in enumerate(value):
+        yield value, way
+        for position, item in enumerate(value):
             name = item.get("name") if type(item) is dict else None
-            yield from ((str(name or index), *way) for way in _ways_to(wanted, item))
-
-
-def _shared_steps(one: Sequence[str], other: Sequence[str]) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
+            yield from collections_in(item, (*way, str(name or position)))

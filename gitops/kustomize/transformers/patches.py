@@ -4,14 +4,13 @@ import re
 
 from gitops.kustomize.edits.json_patch import Operation, apply_operations, parse_operations
 from gitops.kustomize.edits.strategic_merge import merge
-from gitops.kustomize.loading.documents import Located, is_inline, read_objects
+from gitops.kustomize.loading.documents import Loaded, is_inline, load_objects
 from gitops.kustomize.loading.folder import File
 from gitops.kustomize.resources.resource import Resource
 from gitops.kustomize.resources.resource_set import ResourceSet
 from gitops.kustomize.resources.selection import Target
 from gitops.kustomize.running.step import Context, Progress, Step
 from gitops.kustomize.scalars.notes import ScalarNotes
-from gitops.kustomize.scalars.written import Written
 from gitops.kustomize.settings.error_chain import trace
 from gitops.kustomize.settings.place import Place
 from gitops.manifest.errors import GitopsError, Location, did_you_mean
@@ -104,20 +103,15 @@ def _operations(file: File, context: Context) -> list[Operation]:
 def _merge_patches(file: File, entry: Place, context: Context) -> list[Resource]:
     if file not in context.parsed:
         try:
-            context.parsed[file] = read_objects(file.content, file.label, as_patch=True)
-            context.growth.aliases.add(file.content, [body for body, _ in context.parsed[file]])
+            context.parsed[file] = load_objects(file.content, file.label, as_patch=True)
+            context.growth.aliases.add(file.content, [loaded.body for loaded in context.parsed[file]])
         except GitopsError as error:
             raise _unplaced(error, file) from None
-    documents: list[Located] = context.parsed[file]
-    context.growth.add([body for body, _ in documents])
+    documents: list[Loaded] = context.parsed[file]
+    context.growth.add([loaded.body for loaded in documents])
     return [
-        Resource(
-            clone(body),
-            location if file.label else entry,
-            context.schema,
-            written=Written(file.content, location.line or 1),
-        )
-        for body, location in documents
+        Resource(clone(body), location if file.label else entry, context.schema, written=written)
+        for body, location, written in documents
     ]
 
 
@@ -159,7 +153,7 @@ def _apply_merge(
     _mark_notes(target)
     given = patch.body | {"apiVersion": target.api_version} if retarget else patch.body
     try:
-        body = merge(target.body, given, context.schema, target.scalars, patch.scalars.written_of(None))
+        body = merge(target.body, given, context.schema, target.scalars, patch.scalars.written)
     except GitopsError as error:
         raise error.at(patch.origin, str(target)) from None
     if not body:

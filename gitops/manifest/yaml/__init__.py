@@ -1,13 +1,6 @@
 """YAML in and out, exactly as kustomize reads and writes it."""
 
-from gitops.manifest.yaml.reader import (
-    Document,
-    find_line,
-    find_scalars,
-    is_in_brackets,
-    read_documents,
-    read_settings,
-)
+from gitops.manifest.yaml.reader import Document, find_line, outline_file, read_documents, read_settings
 from gitops.manifest.yaml.spelling import Spelt, read_scalar, settle, source_text
 from gitops.manifest.yaml.strings import is_written_plain
 from gitops.manifest.yaml.writer import write_documents
@@ -16,9 +9,8 @@ __all__ = [
     "Document",
     "Spelt",
     "find_line",
-    "find_scalars",
-    "is_in_brackets",
     "is_written_plain",
+    "outline_file",
     "read_documents",
     "read_scalar",
     "read_settings",

@@ -23,6 +23,16 @@ class Outline(NamedTuple):
     text: str | None = None  # The value, if that is a scalar.
     is_quoted: bool = False
     text_line: int = 0  # Where its text begins, if that is a `|` block, whose lines are the file's.
+    anchored: "Outline | None" = None  # What it stands for, if it is an alias.
+
+    @property
+    def resolved(self) -> "Outline":
+        return self.anchored or self
+
+    @property
+    def name(self) -> str | None:
+        """The value of its key `name`."""
+        return self.parts["name"].text if "name" in self.parts else None
 
 
 class FileOutline:
@@ -47,66 +57,62 @@ class FileOutline:
 
 def outline_documents(text: str, first_line: int) -> list[Outline]:
     """The documents that are not blank, as far as the YAML is sound. An alias has no parts."""
-    next_event = event_source(text)
-
-    def fill(outline: Outline, start: Any, depth: int) -> None:
-        if not isinstance(start, yaml.CollectionStartEvent):
-            return
-        if depth >= MAX_YAML_DEPTH:
-            raise yaml.YAMLError
-        while not isinstance(event := next_event(), yaml.CollectionEndEvent):
-            part = Outline(first_line + event.start_mark.line, {})
-            name = str(len(outline.parts))
-            if type(start) is yaml.MappingStartEvent:
-                fill(part, event, depth + 1)
-                name, event = getattr(event, "value", ""), next_event()
-            outline.parts[name] = part._replace(
-                in_brackets=bool(getattr(event, "flow_style", False)),
-                is_list=type(event) is yaml.SequenceStartEvent,
-                text=getattr(event, "value", None),
-                is_quoted=bool(getattr(event, "style", "")),
-                text_line=first_line + event.start_mark.line + 1 if getattr(event, "style", "") == "|" else 0,
-            )
-            fill(part, event, depth + 1)
-
-    documents = []
+    outliner = _Outliner(text, first_line)
     with suppress(yaml.YAMLError):
-        while event := next_event():
+        outliner.read()
+    return outliner.documents
+
+
+class _Outliner:
+    def __init__(self, text: str, first_line: int) -> None:
+        self.documents: list[Outline] = []
+        self._next = event_source(text)
+        self._first_line = first_line
+        self._anchors: dict[str, Outline] = {}
+
+    def read(self) -> None:
+        while event := self._next():
             if isinstance(event, yaml.CollectionStartEvent) or getattr(event, "value", None):
-                root: Any = event
-                documents.append(
-                    Outline(first_line + root.start_mark.line, {}, bool(getattr(root, "flow_style", False)))
-                )
-                fill(documents[-1], root, 0)
-    return documents
+                self.documents.append(self._outline(event, event))
+                self._fill(self.documents[-1], event, 0)
 
+    def _outline(self, key: Any, value: Any) -> Outline:
+        """Still without its parts. The key of an item or a document is its value."""
+        style = getattr(value, "style", "")
+        return Outline(
+            self._first_line + key.start_mark.line,
+            {},
+            in_brackets=bool(getattr(value, "flow_style", False)),
+            is_list=type(value) is yaml.SequenceStartEvent,
+            text=getattr(value, "value", None),
+            is_quoted=bool(style),
+            text_line=self._first_line + value.start_mark.line + 1 if style == "|" else 0,
+            anchored=self._anchors.get(str(value.anchor)) if type(value) is yaml.AliasEvent else None,
+        )
 
-def index_scalars(document: Outline) -> dict[tuple[str | None, str], dict[tuple[str, ...], bool]]:
-    """What `find_scalars` gives, for each key and text."""
-    index: dict[tuple[str | None, str], dict[tuple[str, ...], bool]] = {}
-
-    def visit(holder: Outline, way: tuple[str, ...]) -> None:
-        for key, part in holder.parts.items():
-            if part.text is None:
-                visit(part, (*way, (holder.is_list and _name_of(part)) or key))
-            else:
-                index.setdefault((None if holder.is_list else key, part.text), {})[way] = part.is_quoted
-
-    visit(document, ())
-    return index
+    def _fill(self, outline: Outline, start: Any, depth: int) -> None:
+        if isinstance(start, yaml.CollectionStartEvent):
+            if depth >= MAX_YAML_DEPTH:
+                raise yaml.YAMLError
+            while not isinstance(key := self._next(), yaml.CollectionEndEvent):
+                name, value = str(len(outline.parts)), key
+                if not outline.is_list:
+                    self._fill(self._outline(key, key), key, depth + 1)
+                    name, value = getattr(key, "value", ""), self._next()
+                outline.parts[name] = self._outline(key, value)
+                self._fill(outline.parts[name], value, depth + 1)
+        if start.anchor and type(start) is not yaml.AliasEvent:
+            self._anchors[start.anchor] = outline
 
 
 def written_index(written: Outline, items: list[Any], index: int) -> int | None:
     """Where an item stood before patches moved it, going by its `name`. None if a patch added it."""
-    name, there = mapping_at(items[index]).get("name"), _name_of(written.parts.get(str(index)))
+    item = written.parts.get(str(index))
+    name, there = mapping_at(items[index]).get("name"), item.name if item else None
     if name is None or name == there:
         return index
-    before = list(map(_name_of, written.parts.values()))
+    before = [part.name for part in written.parts.values()]
     if name in before:
         return before.index(name)
-    is_renamed = there is None or all(mapping_at(item).get("name") != there for item in items)
+    is_renamed = there is None or all(mapping_at(other).get("name") != there for other in items)
     return index if is_renamed else None
-
-
-def _name_of(item: Outline | None) -> str | None:
-    return item.parts["name"].text if item and "name" in item.parts else None

@@ -82,35 +82,11 @@ def find_line(
     return way[-1].line
 
 
-def is_in_brackets(data: bytes | str, path: Sequence[str | int], *, document_line: int = 1) -> bool:
-    """Whether `path` leads into a collection written with `{}` or `[]`. It parses as `find_line` does."""
-    return any(outline.in_brackets for outline in _way(data, path, document_line))
-
-
-def find_scalars(
-    data: bytes | str, key: str | None, text: str, *, document_line: int = 1
-) -> dict[tuple[str, ...], bool]:
-    """The ways to the maps with `key: text`, or with no key the lists with `text`, and whether it is quoted.
-
-    An item on the way goes by its `name`, or else its position. It parses as `find_line` does.
-    """
-    return _scalars(data, document_line).get((key, text), {})
-
-
-@lru_cache(maxsize=16)
-def _scalars(data: bytes | str, line: int) -> dict[tuple[str | None, str], dict[tuple[str, ...], bool]]:
-    from gitops.manifest.yaml.lines import index_scalars
-
-    return next(map(index_scalars, _outlines(data).first_from(line)), {})
-
-
-def _way(
-    data: bytes | str, path: Sequence[str | int], document_line: int, rendered: Any = None
-) -> list["Outline"]:
+def _way(data: bytes | str, path: Sequence[str | int], document_line: int, rendered: Any) -> list["Outline"]:
     """The document, and the parts of `path` that it has."""
     from gitops.manifest.yaml.lines import written_index
 
-    way = _outlines(data).first_from(document_line)
+    way = _recent_outline(data).first_from(document_line)
     for step in path if way else ():
         if isinstance(rendered, list) and isinstance(step, int) and step < len(rendered):
             part, rendered = str(written_index(way[-1], rendered, step)), rendered[step]
@@ -122,14 +98,17 @@ def _way(
     return way
 
 
-@lru_cache(maxsize=4)
-def _outlines(data: bytes | str) -> "FileOutline":
+def outline_file(data: bytes | str) -> "FileOutline":
+    """The lines and styles of a file's documents. A file that is not text has none."""
     from gitops.manifest.yaml.lines import FileOutline
 
     try:
         return FileOutline(_split(_decode(data, "")))
     except GitopsError:
         return FileOutline(())
+
+
+_recent_outline = lru_cache(maxsize=4)(outline_file)
 
 
 def _decode(data: bytes | str, file: str) -> str:
