@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.limits import MAX_SUBSTITUTED_LENGTH
+from gitops.manifest.limits import MAX_GLOB_LENGTH, MAX_SUBSTITUTED_LENGTH
 from gitops.substitute.template import DEFAULTS, LENGTH
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
@@ -68,6 +68,8 @@ def _one_character(part: re.Match[str]) -> str:
 
 def _trim(value: str, glob: str, *, longest: bool) -> str:
     """Drop the shortest or the longest start of `value` that the glob matches, an empty one aside."""
+    if len(glob) > MAX_GLOB_LENGTH:
+        raise GitopsError(f"the pattern is longer than the limit of {MAX_GLOB_LENGTH} characters")
     stretches: list[list[str]] = [[]]
     for part in _GLOB_PART.finditer(glob):
         if part[0] in ("[", "\\"):

@@ -129,6 +129,11 @@ def test_runaway_nesting_and_growth_are_refused():
         value_of("${A//a/" * 20 + "aa" + "}" * 20, A="a" * 100)
 
 
+def test_a_pattern_that_has_grown_huge_is_refused():
+    with pytest.raises(GitopsError, match="pattern is longer than the limit"):
+        value_of("${A%%${A//a/${A}}}", A="a" * 100)
+
+
 def test_the_length_of_an_unset_variable_is_zero():
     assert value_of("<${#GONE}>") == "<0>"
 
