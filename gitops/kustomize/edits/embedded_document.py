@@ -4,8 +4,6 @@ kustomize writes the whole document out again: JSON with sorted keys, and YAML w
 and comments but with its own indentation.
 """
 
-import json
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -13,7 +11,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from gitops.kustomize.edits.field_path import CREATED, Field
-from gitops.kustomize.scalars.values import fits_type, is_scalar, text_of, type_of
+from gitops.kustomize.scalars.go_json import go_json
+from gitops.kustomize.scalars.values import fits_type, is_scalar, scalar_type, text_of
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import clone
 from gitops.manifest.yaml import read_documents, read_scalar
@@ -62,10 +61,7 @@ class EmbeddedDocument:
             value = read_documents(text, "")[0].value
         except GitopsError:
             return self._source  # Text that does not fit the field's type: kustomize leaves the string alone.
-        is_indented = "\n" in self._source and "  " in self._source
-        layout: dict[str, Any] = {"indent": 2} if is_indented else {"separators": (",", ":")}
-        text = json.dumps(value, sort_keys=True, ensure_ascii=False, **layout)
-        return re.sub("[<>&\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
+        return go_json(value, indented="\n" in self._source and "  " in self._source)
 
 
 def _first_document(text: str) -> list[Any]:
@@ -120,7 +116,7 @@ def _retext(event: Any, old: Any, text: str) -> Any:
     if type(old) is str:
         event.style = event.style or _style(text)
     elif not fits_type(old, text):
-        event.tag, event.implicit = f"tag:yaml.org,2002:{_TAGS[type_of(old)]}", (False, False)
+        event.tag, event.implicit = f"tag:yaml.org,2002:{_TAGS[scalar_type(old)]}", (False, False)
     if not event.tag:
         event.implicit = (True, True)
     event.value = text

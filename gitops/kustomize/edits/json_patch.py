@@ -9,6 +9,7 @@ import re
 from typing import Any
 
 from gitops.kustomize.growth import Growth
+from gitops.kustomize.settings.place import Place
 from gitops.manifest.errors import GitopsError, Location, did_you_mean
 from gitops.manifest.limits import MAX_YAML_DEPTH
 from gitops.manifest.objects import Body
@@ -31,15 +32,22 @@ def parse_operations(text: bytes | str, file: str) -> list[Operation]:
     return operations
 
 
-def apply_operations(body: Body, operations: list[Operation], growth: Growth) -> Body:
-    """The patched object. `body` may change, and its scalars lose their spelling; `operations` do not."""
+def apply_operations(
+    body: Body, operations: list[Operation], growth: Growth, place: Place | None = None
+) -> Body:
+    """The patched object. `body` may change, and its scalars lose their spelling; `operations` do not.
+
+    `place` is where the operations are written.
+    """
     document = _Document(_through_json(body), growth)
     for number, operation in enumerate(operations, 1):
         try:
             document.apply(operation)
         except GitopsError as error:
             raise GitopsError(
-                f"operation {number} of the JSON patch: {error.cause}", hint=error.hint
+                f"operation {number} of the JSON patch: {error.cause}",
+                location=place.at(number - 1).location() if place else None,
+                hint=error.hint,
             ) from None
     return document.body
 

@@ -18,8 +18,8 @@ from gitops.kustomize.edits.field_path import (
 )
 from gitops.kustomize.growth import Growth
 from gitops.kustomize.scalars.notes import UNTYPED, ScalarNotes
-from gitops.kustomize.scalars.values import fits_type, is_null, is_scalar, text_of, type_of
-from gitops.manifest.errors import GitopsError
+from gitops.kustomize.scalars.values import fits_type, is_null, is_scalar, scalar_type, text_of
+from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.objects import Body, clone, mapping_at
 from gitops.manifest.yaml import Spelt, read_scalar
 
@@ -34,16 +34,29 @@ def read_source(body: Body, field_path: str, *, delimiter: str = "", index: int 
     try:
         field = source_field(body, split_path(field_path))
         if field is None or is_null(value := field.get()) or value in ({}, []):
-            raise GitopsError("it is missing or empty")
+            raise GitopsError(
+                "it is missing or empty", hint=None if field else _nearest_source(body, field_path)
+            )
         if not delimiter:
             return lambda: clone(field.get())
         pieces = _pieces(value, delimiter)
         if not 0 <= index < len(pieces):
             raise GitopsError(f"options.index is {index}, and the value has {len(pieces)} pieces")
     except GitopsError as error:
-        raise GitopsError(f"cannot read the replacement's source {field_path}: {error.cause}") from None
+        raise GitopsError(
+            f"cannot read the replacement's source {field_path}: {error.cause}", hint=error.hint
+        ) from None
     piece = pieces[index] if type(value) is str else literal_source(pieces[index])
     return lambda: piece
+
+
+def _nearest_source(body: Body, field_path: str) -> str | None:
+    steps = split_path(field_path)
+    for depth, step in enumerate(steps):
+        holder = read_field(body, steps[:depth])
+        if type(holder) is dict and step not in holder:
+            return did_you_mean(step, holder)
+    return None
 
 
 def literal_source(text: str) -> Any:
@@ -116,7 +129,7 @@ def _write(
     new = Spelt("", "") if bracketed else literal_source(text)
     if type(typed_as) is str:
         scalars.set(holder, key, text)
-    elif typed_as is UNTYPED or (type(new) is not str and type_of(new) is type_of(typed_as)):
+    elif typed_as is UNTYPED or (type(new) is not str and scalar_type(new) is scalar_type(typed_as)):
         scalars.set_in_style(body, holder, key, new, typed_as)
     elif fits_type(typed_as, text):
         scalars.set(holder, key, new, typed_as)
@@ -124,7 +137,7 @@ def _write(
         scalars.set(holder, key, text)
     else:
         misfit = GitopsError(
-            f"the field is {_TYPE_NAMES[type_of(typed_as)]}, and the value is not",
+            f"the field is {_TYPE_NAMES[scalar_type(typed_as)]}, and the value is not",
             hint="a replacement keeps the type of its target: quote the placeholder to make it a string",
         )
         scalars.set(holder, key, text, Spelt(None, "null") if typed_as is None else typed_as, misfit)

@@ -11,7 +11,8 @@ from gitops.kustomize.edits.keyed_list import Entry, merge_entries
 from gitops.kustomize.scalars.notes import UNTYPED, ScalarNotes
 from gitops.kustomize.scalars.values import describe, is_null, is_scalar, text_of
 from gitops.kustomize.scalars.written import OLD_BOOLEANS, UNWRITTEN, Written
-from gitops.manifest.errors import GitopsError
+from gitops.kustomize.settings.place import Place
+from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.objects import Body, clone
 from gitops.manifest.schema import Schema, Shape
 from gitops.manifest.yaml import Spelt
@@ -21,16 +22,28 @@ _DIRECTIVES = ("merge", "replace", "delete")
 
 
 def merge(
-    body: Body, patch: Body, schema: Schema, scalars: ScalarNotes, written: Written = UNWRITTEN
+    body: Body,
+    patch: Body,
+    schema: Schema,
+    scalars: ScalarNotes,
+    written: Written = UNWRITTEN,
+    place: Place | None = None,
 ) -> Body | None:
-    """Patch `body` in place and return it, or None when the patch deletes it. `patch` is left alone."""
+    """Patch `body` in place and return it, or None when the patch deletes it. `patch` is left alone.
+
+    `written` gives the quotes of the patch, and `place` its lines.
+    """
     merger, patch = _Merger(body, schema, scalars), clone(patch)
     scalars.note_origin(patch, written)
     try:
         merged = merger.mapping(body, patch, None)
     except GitopsError as error:
         where = f" at {'.'.join(merger.path)}" if merger.path else ""
-        raise GitopsError(f"cannot merge the patch{where}: {error.cause}", hint=error.hint) from None
+        raise GitopsError(
+            f"cannot merge the patch{where}: {error.cause}",
+            location=place.at(*merger.path).location() if place else None,
+            hint=error.hint,
+        ) from None
     # At the top of a patch, `$patch: replace` does nothing at all.
     return None if merged is None else body
 
@@ -181,7 +194,10 @@ def _take_directive(given: Entry, *, strict: bool = True) -> str | None:
     if given[_DIRECTIVE] in _DIRECTIVES:
         return str(given.pop(_DIRECTIVE))
     if strict:
-        raise GitopsError("$patch must be merge, replace or delete")
+        raise GitopsError(
+            "$patch must be merge, replace or delete",
+            hint=did_you_mean(text_of(given[_DIRECTIVE]), _DIRECTIVES),
+        )
     return None
 
 

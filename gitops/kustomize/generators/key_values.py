@@ -9,7 +9,8 @@ from gitops.kustomize.settings.place import Place
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body
 
-Pairs = Iterator[tuple[str, bytes]]
+# A key, its value, and its line if it comes from an env file.
+Pairs = Iterator[tuple[str, bytes, Location | None]]
 
 
 def read_pairs(settings: Body, place: Place, folder: Folder) -> dict[str, bytes]:
@@ -17,9 +18,9 @@ def read_pairs(settings: Body, place: Place, folder: Folder) -> dict[str, bytes]
     for field, read in (("envs", _from_env_file), ("literals", _from_literal), ("files", _from_file)):
         for index, entry in enumerate(settings.get(field, ())):
             try:
-                for key, value in read(entry, folder):
+                for key, value, location in read(entry, folder):
                     if key in pairs:
-                        raise _repeated(key if field != "envs" or value else None)
+                        raise _repeated(key if field != "envs" or value else None).at(location)
                     pairs[key] = value
             except GitopsError as error:
                 raise error.at(place.at(field, index).location()) from None
@@ -42,10 +43,11 @@ def _repeated(key: str | None) -> GitopsError:
 
 
 def _from_env_file(name: str, folder: Folder) -> Pairs:
-    for line in _text(folder.read_sealed(name, ".env")).split("\n"):
+    file = folder.read_sealed(name, ".env")
+    for number, line in enumerate(_text(file).split("\n"), 1):
         key, _, value = line.removesuffix("\r").lstrip().partition("=")
         if key and not key.startswith("#"):
-            yield key, value.encode()
+            yield key, value.encode(), Location(file.label, number)
 
 
 def _text(file: File) -> str:
@@ -61,7 +63,7 @@ def _from_literal(entry: str, folder: Folder) -> Pairs:
     if not key or not equals:
         raise GitopsError("a literal must have the form key=value")
     quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
-    yield key, (value[1:-1] if quoted else value).encode()
+    yield key, (value[1:-1] if quoted else value).encode(), None
 
 
 def _from_file(entry: str, folder: Folder) -> Pairs:
@@ -69,4 +71,4 @@ def _from_file(entry: str, folder: Folder) -> Pairs:
     if len(parts) > 2 or not all(parts):
         raise GitopsError("an entry of files must have the form path or key=path")
     key = parts[0] if len(parts) == 2 else posixpath.basename(entry)
-    yield key, folder.read_sealed(parts[-1], key).content
+    yield key, folder.read_sealed(parts[-1], key).content, None

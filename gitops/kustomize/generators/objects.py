@@ -4,9 +4,9 @@ from binascii import b2a_base64
 
 from gitops.kustomize.generators.key_values import read_pairs
 from gitops.kustomize.resources.resource import Resource, text_or_empty
-from gitops.kustomize.resources.resource_set import ResourceSet, by_name
+from gitops.kustomize.resources.resource_set import ResourceSet
 from gitops.kustomize.running.step import Context, Progress, Step
-from gitops.manifest.errors import GitopsError, did_you_mean
+from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
 
 _BASE64_LINE = 70
@@ -77,7 +77,7 @@ def _absorb(resources: ResourceSet, new: Resource, step: Step) -> Resource:
         resources.add(new)
         return new
     if not existing:
-        hint = did_you_mean(new.name, resources.index(by_name).keys() - {new.name})
+        hint = resources.nearest_name(new.name)
         raise new.error(f"there is no such object to {behavior}", hint=hint)
     if len(existing) > 1:
         raise new.error(f"both {existing[0]} and {existing[1]} have had this name")

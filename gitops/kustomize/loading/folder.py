@@ -23,6 +23,7 @@ class Folder(NamedTuple):
     remote: Remote | None
     unseal: Unseal | None
     charts: Charts | None = None
+    is_remote: bool = False
 
     def find(self, name: str) -> Entry | None:
         return self.tree.find(self._join(name))
@@ -52,9 +53,11 @@ class Folder(NamedTuple):
     def allow(self, file: Entry, name: str) -> str:
         """The path of a file, if this kustomization may read it."""
         if self.restricted and not self.holds(file.path):
+            is_link = self.holds(posixpath.normpath(self._join(name))) and not name.startswith(("/", ".."))
+            what = f"{name} is a symlink to {self.tree.label(file.path)}, which" if is_link else name
+            lift = "" if self.is_remote else ", or lift the rule with --load-restrictor LoadRestrictionsNone"
             raise GitopsError(
-                f"{name} is not in or below the folder of this kustomization",
-                hint="move it there, or lift the rule with --load-restrictor LoadRestrictionsNone",
+                f"{what} is not in or below the folder of this kustomization", hint=f"move it there{lift}"
             )
         return file.path
 

@@ -120,10 +120,16 @@ class Planner:
                 raise _too_deep()
             declared = declared or read_kustomization(folder.tree, folder.path)
             if declared is None:
-                raise GitopsError(f"there is no kustomization.yaml in {folder.tree.label(folder.path)}")
+                raise GitopsError(
+                    f"there is no kustomization.yaml in {folder.tree.label(folder.path)}",
+                    hint=_misnamed_kustomization(folder),
+                )
             check_buildable(declared)
             layer = Layer(folder, declared)
-            layer.check_limits()
+            try:
+                layer.check_limits()
+            except GitopsError as error:
+                raise error.at(layer.place.location()) from None
             self._chain.append(folder)
             for field, name, place in _entries(layer):
                 try:
@@ -172,8 +178,10 @@ class Planner:
                 if url not in self._files:
                     self._files[url] = self._parse(folder.read(url))
                 return self._files[url], None
-            except GitopsError:
+            except GitopsError as error:
                 if remote is None or url.partition("?")[0].endswith((".yaml", ".yml", ".json")):
+                    if ".git//" in url:
+                        error.hint = "a path in a repository must name a folder, not a file"
                     raise
         if remote is None:
             raise folder.missing(url)
@@ -190,10 +198,14 @@ class Planner:
             self._checkouts[key] = referrer.reach(remote.repository).checkout(
                 remote.repository, remote.ref, submodules=remote.submodules, timeout=remote.timeout
             )
-        entry = self._checkouts[key].find(remote.path)
+        root = referrer._replace(tree=self._checkouts[key], path=".", restricted=True, is_remote=True)
+        entry = root.find(remote.path)
         if entry is None or not entry.is_folder:
-            raise GitopsError(f"{without_credentials(remote.repository)} has no folder {remote.path}")
-        return referrer._replace(tree=self._checkouts[key], path=entry.path, restricted=True)
+            hint = "a remote base must be a folder" if entry else root.missing(remote.path).hint
+            raise GitopsError(
+                f"{without_credentials(remote.repository)} has no folder {remote.path}", hint=hint
+            )
+        return root._replace(path=entry.path)
 
 
 def _entries(layer: Layer) -> Iterator[tuple[str, str, Place]]:
@@ -201,6 +213,13 @@ def _entries(layer: Layer) -> Iterator[tuple[str, str, Place]]:
     for field in ("resources", "bases", "components", *_PLUGIN_FIELDS):
         for index, name in enumerate(layer.fields.get(field, ())):
             yield "resources" if field == "bases" else field, name, layer.place.at(field, index)
+
+
+def _misnamed_kustomization(folder: Folder) -> str | None:
+    from difflib import get_close_matches
+
+    names = get_close_matches("kustomization.yaml", folder.tree.names(folder.path), n=1, cutoff=0.8)
+    return f"there is {names[0]}; is its name misspelt?" if names else None
 
 
 def _too_deep() -> GitopsError:

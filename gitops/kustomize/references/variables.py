@@ -24,6 +24,7 @@ class _Variable(NamedTuple):
     """`holder` is None when nothing matched, which is an error only once the build ends."""
 
     holder: Resource | None
+    wanted_name: str
     field_path: str
     place: Place
 
@@ -41,11 +42,14 @@ class Variables:
 
     def declare(self, entries: Iterable[Body], place: Place, resources: ResourceSet) -> None:
         for index, entry in enumerate(entries):
-            found = _holders(entry.get("objref", {}), resources)
+            found = _holders(reference := entry.get("objref", {}), resources)
             if len(found) > 1:
                 raise place.at(index).error(f"the objref of this var fits both {found[0]} and {found[1]}")
             field_path = entry.get("fieldref", {}).get("fieldPath") or "metadata.name"
-            self._add(entry.get("name", ""), _Variable(next(iter(found), None), field_path, place.at(index)))
+            variable = _Variable(
+                next(iter(found), None), reference.get("name", ""), field_path, place.at(index)
+            )
+            self._add(entry.get("name", ""), variable)
 
     def absorb(self, other: "Variables") -> None:
         for name, variable in other._declared.items():
@@ -125,7 +129,11 @@ def _value(variable: _Variable, resources: ResourceSet) -> Any:
     from gitops.kustomize.edits.field_path import read_field
 
     if variable.holder is None or not resources.in_order([variable.holder]):
-        raise variable.place.error("no object matches the objref of this var")
+        name = variable.wanted_name
+        raise variable.place.error(
+            f"no object matches the objref of this var, which names {name!r}",
+            hint=resources.nearest_name(name),
+        )
     *way, last = variable.steps
     try:
         value = read_field(variable.holder.body, (*way, last))

@@ -49,6 +49,7 @@ class Resource(Manifest):
         "namespace",
         "needs_hash",
         "prefixes",
+        "route",
         "scalars",
         "schema",
         "source",
@@ -68,6 +69,7 @@ class Resource(Manifest):
         self.schema = schema
         self.scalars = ScalarNotes(written)
         self.declared_at = declared_at
+        self.route: tuple[Place, ...] = ()  # The entries that included it, from the top down.
         self.forget()
         self.refresh()
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
 from gitops.kustomize.resources.resource import Name, Resource
-from gitops.manifest.errors import GitopsError
+from gitops.manifest.errors import GitopsError, did_you_mean
 
 # Gives the keys under which an index files an object.
 Facet = Callable[[Resource], Iterable[Hashable]]
@@ -95,6 +95,10 @@ class ResourceSet:
         candidates = self.in_order(self.index(by_identity).get((api_version, name), ()))
         return [found for found in candidates if found.api_version == api_version and name in found.names]
 
+    def nearest_name(self, name: str) -> str | None:
+        """A hint for a name that found nothing."""
+        return did_you_mean(name, self.index(by_name).keys() - {name})
+
     def require_unique(self) -> None:
         seen: dict[tuple[str, Name], Resource] = {}
         for resource in self._positions:
@@ -109,6 +113,10 @@ class ResourceSet:
 
 
 def _duplicate(resource: Resource, first: Resource) -> GitopsError:
-    if first.origin == resource.origin:
-        return resource.error("this object is included twice under one name")
-    return resource.error(f"this name is already taken by the object at {first.origin}")
+    if first.origin != resource.origin:
+        return resource.error(f"this name is already taken by the object at {first.origin}")
+    error = resource.error("this object is included twice under one name")
+    if first.route != resource.route:  # Or else it is twice in one List.
+        for when, one in (("first", first), ("again", resource)):
+            error.via(f"{when} through {' > '.join(str(entry.location()) for entry in one.route)}")
+    return error

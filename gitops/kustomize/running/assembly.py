@@ -43,24 +43,30 @@ class Gathered:
 class Visit(NamedTuple):
     """One use of a kustomization. `source` is None unless provenance is wanted.
 
-    `shared` says that the plan's objects are needed again, and must be copied.
+    `shared` says that the plan's objects are needed again, and must be copied. `route` is the entries
+    that led here.
     """
 
     layer: Layer
     source: Source | None
     shared: bool = False
     outer_namespace: str = ""
+    route: tuple[Place, ...] = ()
 
     @property
     def namespace(self) -> str:
         """Its own, or else that of the nearest kustomization that includes it."""
         return self.layer.fields.get("namespace") or self.outer_namespace
 
-    def enter(self, include: Include) -> tuple[Source | None, bool]:
-        name = include.name or self.layer.file_name
-        return self.source and source_below(
-            self.source, name, include.remote
-        ), self.shared or include.part.uses > 1
+    def source_of(self, include: Include) -> Source | None:
+        return self.source and source_below(self.source, include.name or self.layer.file_name, include.remote)
+
+    def shares(self, include: Include) -> bool:
+        return self.shared or include.part.uses > 1
+
+    def enter(self, include: Include, layer: Layer) -> "Visit":
+        route = (*self.route, include.place)
+        return Visit(layer, self.source_of(include), self.shares(include), self.namespace, route)
 
 
 class Assembler:
@@ -115,25 +121,25 @@ class Assembler:
 
     def _include_all(self, visit: Visit, field: str, gathered: Gathered) -> None:
         for include in visit.layer.includes.get(field, ()):
-            part, (source, shared) = include.part, visit.enter(include)
+            part = include.part
             with tracing(self._deferred, include.place, lambda: "included by"):
                 if isinstance(part, Objects):
-                    loaded = self._load(part, source, gathered.resources, copy=shared)
+                    loaded = self._load(visit, include, part, gathered.resources)
                     if self._observer and field == "resources":
                         self.report(f"resource {without_credentials(include.name)}", include.place, loaded)
                 elif field == "components":
-                    self.assemble(Visit(part, source, shared, visit.namespace), gathered)
+                    self.assemble(visit.enter(include, part), gathered)
                 else:
-                    gathered.absorb(self.assemble(Visit(part, source, shared, visit.namespace), Gathered()))
+                    gathered.absorb(self.assemble(visit.enter(include, part), Gathered()))
 
-    def _load(
-        self, part: Objects, source: Source | None, resources: ResourceSet, *, copy: bool
-    ) -> list[Resource]:
+    def _load(self, visit: Visit, include: Include, part: Objects, resources: ResourceSet) -> list[Resource]:
+        source, copy, route = visit.source_of(include), visit.shares(include), (*visit.route, include.place)
         loaded = [
             Resource(clone(body) if copy else body, location, self._openapi.schema, written=written)
             for body, location, written in part.objects
         ]
         for resource in loaded:
+            resource.route = route
             if f"{resource.api_version} {resource.kind}" not in BUILTIN.namespaced:
                 self._openapi.builtin_was_consulted = True
             if source:
@@ -180,10 +186,10 @@ class Assembler:
         )
         for step in steps:
             touched = self.apply(layer, step, resources)
-            if visit.source:
-                source = source_of_step(step, source_below(visit.source, layer.file_name))
-                for resource in chain(*touched):
-                    resource.source = resource.source or source
+            source = visit.source and source_of_step(step, source_below(visit.source, layer.file_name))
+            for resource in chain(*touched):
+                resource.source = resource.source or source
+                resource.route = resource.route or visit.route
 
     def _transform(self, visit: Visit, gathered: Gathered) -> None:
         layer = visit.layer

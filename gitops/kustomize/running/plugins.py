@@ -47,8 +47,8 @@ _GENERATORS = {
     ),
 }
 _TRANSFORMERS = {
-    "AnnotationsTransformer": _Plugin("transformers.pairs:annotate", _AIMED.plus(annotations=dict)),
-    "LabelTransformer": _Plugin("transformers.pairs:label", _AIMED.plus(labels=dict)),
+    "AnnotationsTransformer": _Plugin("transformers.pairs:set_pairs", _AIMED.plus(annotations=dict)),
+    "LabelTransformer": _Plugin("transformers.pairs:set_pairs", _AIMED.plus(labels=dict)),
     "HashTransformer": _Plugin("transformers.hashes:append_hashes", Record()),
     "ImageTagTransformer": _Plugin("transformers.images:set_image", _AIMED.plus(imageTag=shapes.IMAGE)),
     "NamespaceTransformer": _Plugin(

@@ -34,7 +34,9 @@ def source_of_step(step: Step, kustomization: Source) -> Source:
 def source_below(source: Source, name: str, remote: RemoteFolder | None = None) -> Source:
     """The source of an entry in the kustomization of the folder `source`."""
     if remote:
-        return Source(remote.path, remote.repository, remote.ref or "")
+        # For the root of a repository, kustomize prints the name that it gives a clone before making it.
+        path = "notCloned" if remote.path == "." else remote.path
+        return Source(path, remote.repository, remote.ref or "")
     return source._replace(path=posixpath.normpath(f"{source.path}/{name}" if source.path else name))
 
 

@@ -20,7 +20,7 @@ def text_of(value: Any) -> str:
     return source_text(value) if is_scalar(value) else ""
 
 
-def type_of(scalar: Any) -> type:
+def scalar_type(scalar: Any) -> type:
     """The type by spelling: `1.0` is a float, though it prints as 1."""
     if is_null(scalar):
         return type(None)
@@ -34,7 +34,7 @@ def type_of(scalar: Any) -> type:
 def fits_type(scalar: Any, text: str) -> bool:
     """Whether unquoted `text` is of the type of `scalar`, which is not a string."""
     new = read_scalar(text, keep_spelling=True)
-    wanted, found = type_of(scalar), type_of(new)
+    wanted, found = scalar_type(scalar), scalar_type(new)
     return type(new) is not str and (found is wanted or (found, wanted) == (int, float))
 
 

@@ -38,10 +38,11 @@ def conform(
             return value
         if value is None:
             return expected()
-        if not _is_a(value, expected):
+        actual = type(value)
+        if actual is not expected:  # Exactly, since a boolean is no number here.
             if expected is str and any_scalar_is_text and not isinstance(value, dict | list):
                 return source_text(value)
-            raise _mistyped(place.at(*path), expected, value)
+            raise _mistyped(place.at(*path), shape, expected, value)
         if expected is list:
             return [check(item, shape[0], (*path, index)) for index, item in enumerate(value)]
         if shape is dict:
@@ -63,14 +64,10 @@ def conform(
     return check(value, shape, ())
 
 
-def _is_a(value: object, expected: type) -> bool:
-    """Exactly, since a boolean is no number here."""
-    return type(value) is expected
-
-
-def _mistyped(place: Place, expected: type, value: Any) -> GitopsError:
-    needs_quotes = expected is str and not isinstance(value, dict | list)
-    return place.error(
-        f"{str(place) or 'the document'} must be {_WORDS[expected]}",
-        hint="put the value in quotes" if needs_quotes else None,
-    )
+def _mistyped(place: Place, shape: Any, expected: type, value: Any) -> GitopsError:
+    hint = None
+    if expected is str and not isinstance(value, dict | list):
+        hint = "put the value in quotes"
+    elif type(value) is str and type(shape) is Record and "patch" in shape.fields:
+        hint = "write `- path: FILE` or `- patch: TEXT`"  # Before kustomize 5, a bare path would do.
+    return place.error(f"{str(place) or 'the document'} must be {_WORDS[expected]}", hint=hint)

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gitops.kustomize.resources.resource import Resource
 from gitops.kustomize.scalars.values import is_null
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.limits import MAX_YAML_DEPTH
 from gitops.manifest.objects import Body, split_api_version
 
 # A field, as the map that holds it and its key there.
@@ -86,10 +87,12 @@ def read_specs(rows: Iterable[Body]) -> list[FieldSpec]:
     return [FieldSpec(row.get("path", ""), read_type(row), row.get("create", False)) for row in rows]
 
 
-@cache
-def split_path(path: str) -> tuple[tuple[str, bool], ...]:
+@lru_cache(maxsize=4096)
+def split_spec_path(path: str) -> tuple[tuple[str, bool], ...]:
     r"""Each key of `a/b[]/c\/d`, and whether it is marked as a list. Nothing if a key is empty."""
     keys = [key.replace("\\/", "/") for key in re.split(r"(?<!\\)/", path.removeprefix("/"))]
+    if len(keys) > MAX_YAML_DEPTH:
+        raise GitopsError(f"a field spec has more than {MAX_YAML_DEPTH} steps")
     if any(key in ("", "[]") for key in keys):
         return ()
     return tuple((key.removesuffix("[]"), key.endswith("[]")) for key in keys)
@@ -101,7 +104,7 @@ def find_sites(resource: Resource, spec: FieldSpec, blank: type | None = None) -
     Given `blank`, a spec with `create` makes what is missing or null: maps on the way, and `blank()` at the
     end. It never makes a part that is marked as a list.
     """
-    steps = split_path(spec.path)
+    steps = split_spec_path(spec.path)
     if not steps:
         raise resource.error(f"the field spec {spec.path!r} applies here, and has an empty key")
     create = blank if spec.create else None

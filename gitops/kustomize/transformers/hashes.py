@@ -1,20 +1,18 @@
 """The suffix that ties a generated object's name to its content."""
 
 import hashlib
-import json
 from typing import Any
 
 from gitops.kustomize.resources.resource import Resource
 from gitops.kustomize.resources.resource_set import ResourceSet
 from gitops.kustomize.running.step import Context, Progress, Step
+from gitops.kustomize.scalars.go_json import go_json
 from gitops.manifest.objects import clone
 from gitops.manifest.yaml import settle, source_text
 
 # The fields that always count, and one that counts when it is a map.
 _HASHED = {"ConfigMap": (("data",), "binaryData"), "Secret": (("type", "data"), "stringData")}
-_GO_ESCAPES = {character: f"\\u{ord(character):04x}" for character in "<>&\u2028\u2029"}
 _NO_WORDS = str.maketrans("013ae", "ghkmt")
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
 
 
 def append_hashes(resources: ResourceSet, step: Step, context: Context) -> Progress:
@@ -34,9 +32,7 @@ def _content_hash(resource: Resource) -> str:
     else:
         fields = sorted(body.keys() - {"metadata"})
     # kustomize's hashes hold an empty name, whatever the object is called.
-    text = _to_json({"kind": resource.kind, "name": ""} | {key: _plain(body.get(key, "")) for key in fields})
-    for character, escape in _GO_ESCAPES.items():
-        text = text.replace(character, escape)
+    text = go_json({"kind": resource.kind, "name": ""} | {key: _plain(body.get(key, "")) for key in fields})
     return hashlib.sha256(text.encode()).hexdigest()[:10].translate(_NO_WORDS)
 
 

@@ -2,9 +2,9 @@
 
 import re
 
-from gitops.kustomize.edits.json_patch import Operation, apply_operations, parse_operations
+from gitops.kustomize.edits.json_patch import apply_operations
 from gitops.kustomize.edits.strategic_merge import merge
-from gitops.kustomize.loading.documents import Loaded, is_inline, load_objects
+from gitops.kustomize.loading.documents import is_inline
 from gitops.kustomize.loading.folder import File
 from gitops.kustomize.resources.resource import Resource
 from gitops.kustomize.resources.resource_set import ResourceSet
@@ -13,7 +13,8 @@ from gitops.kustomize.running.step import Context, Progress, Step
 from gitops.kustomize.scalars.notes import ScalarNotes
 from gitops.kustomize.settings.error_chain import trace
 from gitops.kustomize.settings.place import Place
-from gitops.manifest.errors import GitopsError, Location, did_you_mean
+from gitops.kustomize.transformers.patch_text import PatchText, patch_of
+from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.objects import Body, clone, mapping_at
 
 # The first thing in a JSON patch, after any comments, is the start of a list.
@@ -24,13 +25,13 @@ _MARK = "internal.config.kubernetes.io/previousNames"
 def patch(resources: ResourceSet, step: Step, context: Context) -> Progress:
     """An entry of `patches`, of either sort."""
     settings = step.settings
-    file = _text(settings.get("patch", "").strip(), settings.get("path"), context)
-    if _STARTS_AS_LIST.match(file.content):
-        if operations := _operations(file, context):
-            yield step.place, _apply_json(operations, resources, settings, context, remember=True)
+    text = patch_of(step, context, inline="patch", strip=True)
+    if _STARTS_AS_LIST.match(text.file.content):
+        if text.operations(context):
+            yield step.place, _apply_json(text, resources, settings, context, remember=True)
         return
     options = settings.get("options", {})
-    for one in (patches := _merge_patches(file, step.place, context)):
+    for one, fields in (patches := _merge_patches(text, step.place, context)):
         if "target" not in settings:
             targets = [_named_by(one, resources)]
         elif len(patches) == 1:
@@ -41,7 +42,7 @@ def patch(resources: ResourceSet, step: Step, context: Context) -> Progress:
             _flatten(one, "annotations", *(["labels"] if "target" in settings else []))
         context.growth.add(one.body, len(targets))
         for target in targets:
-            _apply_merge(one, target, resources, context, options, retarget="target" in settings)
+            _apply_merge(one, fields, target, resources, context, options, retarget="target" in settings)
         yield one.place, targets
 
 
@@ -50,10 +51,10 @@ def patch_json(resources: ResourceSet, step: Step, context: Context) -> Progress
     settings = step.settings
     if not settings.get("target", {}).get("name"):
         raise GitopsError("this patch needs a target with a name")
-    operations = _operations(_text(settings.get("jsonOp", ""), settings.get("path"), context), context)
-    if not operations:
+    text = patch_of(step, context, inline="jsonOp")
+    if not text.operations(context):
         raise GitopsError("the patch is empty")
-    yield step.place, _apply_json(operations, resources, settings, context, remember=False)
+    yield step.place, _apply_json(text, resources, settings, context, remember=False)
 
 
 def patch_merge(resources: ResourceSet, step: Step, context: Context) -> Progress:
@@ -63,54 +64,27 @@ def patch_merge(resources: ResourceSet, step: Step, context: Context) -> Progres
         place = step.place.at(index)
         try:
             file = File(entry.encode(), "") if is_inline(entry) else context.folder.read_sealed(entry)
-            patches += _merge_patches(file, place, context)
+            patches += _merge_patches(PatchText(file, place), place, context)
         except GitopsError as error:
             raise trace(error, place, "included by") from None
     if not patches:
         raise GitopsError("the patches are empty")
-    for one in patches:
+    for one, fields in patches:
         target = _named_by(one, resources)
         _flatten(one, "annotations", "labels")
-        _apply_merge(one, target, resources, context, {}, retarget=True)
+        _apply_merge(one, fields, target, resources, context, {}, retarget=True)
         yield one.place, [target]
 
 
-def _text(inline: str, path: str | None, context: Context) -> File:
-    """A patch that is written inline has no label."""
-    if bool(inline) == bool(path):
-        raise GitopsError("a patch must be given either by `path` or inline, and not both")
-    return context.folder.read_sealed(path) if path else File(inline.encode(), "")
-
-
-def _unplaced(error: GitopsError, file: File) -> GitopsError:
-    """Lines of an inline patch mean nothing in its kustomization, so the caller blames the whole entry."""
-    error.location = (error.location or Location(file.label)) if file.label else None
-    return error
-
-
-def _operations(file: File, context: Context) -> list[Operation]:
-    key = ("operations", file.content)
-    if key not in context.parsed:
-        try:
-            context.parsed[key] = parse_operations(file.content, file.label)
-            context.growth.aliases.add(file.content, context.parsed[key])
-        except GitopsError as error:
-            raise _unplaced(error, file) from None
-    operations: list[Operation] = context.parsed[key]
-    return operations
-
-
-def _merge_patches(file: File, entry: Place, context: Context) -> list[Resource]:
-    if file not in context.parsed:
-        try:
-            context.parsed[file] = load_objects(file.content, file.label, as_patch=True)
-            context.growth.aliases.add(file.content, [loaded.body for loaded in context.parsed[file]])
-        except GitopsError as error:
-            raise _unplaced(error, file) from None
-    documents: list[Loaded] = context.parsed[file]
+def _merge_patches(text: PatchText, entry: Place, context: Context) -> list[tuple[Resource, Place]]:
+    """Each document, and what finds the lines of its fields."""
+    documents = text.documents(context)
     context.growth.add([loaded.body for loaded in documents])
     return [
-        Resource(clone(body), location if file.label else entry, context.schema, written=written)
+        (
+            Resource(clone(body), location if text.file.label else entry, context.schema, written=written),
+            text.place(location.line),
+        )
         for body, location, written in documents
     ]
 
@@ -140,6 +114,7 @@ def _flatten(patch: Resource, *fields: str) -> None:
 
 def _apply_merge(
     patch: Resource,
+    fields: Place,
     target: Resource,
     resources: ResourceSet,
     context: Context,
@@ -153,9 +128,9 @@ def _apply_merge(
     _mark_notes(target)
     given = patch.body | {"apiVersion": target.api_version} if retarget else patch.body
     try:
-        body = merge(target.body, given, context.schema, target.scalars, patch.scalars.written)
+        body = merge(target.body, given, context.schema, target.scalars, patch.scalars.written, fields)
     except GitopsError as error:
-        raise error.at(patch.origin, str(target)) from None
+        raise error.at(None, str(target)) from None
     if not body:
         resources.remove(target)
         return
@@ -192,11 +167,12 @@ def _lost_notes(resource: Resource, patched: Body) -> bool:
 
 
 def _apply_json(
-    operations: list[Operation], resources: ResourceSet, settings: Body, context: Context, *, remember: bool
+    text: PatchText, resources: ResourceSet, settings: Body, context: Context, *, remember: bool
 ) -> list[Resource]:
     if "target" not in settings:
-        raise GitopsError("a JSON patch needs a target")
+        raise GitopsError("a JSON patch needs a target", hint="add `target:` with the kind and name to patch")
     targets = Target(settings["target"]).select(resources)
+    operations = text.operations(context)
     context.growth.add(operations, len(targets) or 1)
     for target in targets:
         target.scalars.refuse_misfits(target.body)
@@ -204,7 +180,7 @@ def _apply_json(
             target.remember()
         _mark_notes(target)
         try:
-            target.body = apply_operations(target.body, operations, context.growth)
+            target.body = apply_operations(target.body, operations, context.growth, text.place())
         except GitopsError as error:
             raise error.at(None, str(target)) from None
         if _lost_notes(target, target.body):

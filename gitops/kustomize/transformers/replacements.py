@@ -16,7 +16,7 @@ from gitops.kustomize.settings.place import Place, place_in
 from gitops.kustomize.settings.shape_check import conform
 from gitops.kustomize.settings.shapes import REPLACEMENT
 from gitops.kustomize.tables.field_specs import read_type, type_of
-from gitops.manifest.errors import GitopsError, did_you_mean
+from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
 from gitops.manifest.yaml import read_settings
 
@@ -118,6 +118,6 @@ def _find_source(source: Body, resources: ResourceSet) -> Resource:
     if len(found) > 1:
         raise GitopsError(f"the source of this replacement fits both {found[0]} and {found[1]}")
     if not found:
-        hint = did_you_mean(name, resources.index(by_name).keys() - {name})
+        hint = resources.nearest_name(name)
         raise GitopsError("no object matches the source of this replacement", hint=hint)
     return found[0]

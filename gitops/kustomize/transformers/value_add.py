@@ -11,7 +11,7 @@ from gitops.kustomize.scalars.values import is_scalar
 from gitops.kustomize.settings.place import place_in
 from gitops.kustomize.settings.shape_check import conform
 from gitops.kustomize.settings.shapes import VALUE_TARGETS
-from gitops.kustomize.tables.field_specs import FieldTable, split_path
+from gitops.kustomize.tables.field_specs import FieldTable, split_spec_path
 from gitops.kustomize.transformers.namespace import move
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.yaml import read_settings
@@ -30,7 +30,7 @@ def add_value(resources: ResourceSet, step: Step, context: Context) -> Progress:
         raise GitopsError("at least one target is needed")
     for target in targets:
         path, position = target.get("fieldPath", ""), target.get("filePathPosition", 0)
-        if not split_path(path) or position < 0:
+        if not split_spec_path(path) or position < 0:
             raise GitopsError("each target needs a fieldPath, and its filePathPosition cannot be negative")
         selected = Target(target.get("selector", {})).select(resources)
         context.growth.add(value, len(selected))
@@ -44,7 +44,7 @@ def _write(resource: Resource, path: str, value: str, position: int) -> None:
     if path == "metadata/namespace":
         move(resource, value, FieldTable())
         return
-    for field in find_fields(resource.body, [key for key, _ in split_path(path)], create=True):
+    for field in find_fields(resource.body, [key for key, _ in split_spec_path(path)], create=True):
         old = None if field.get() is CREATED else field.get()
         if field.rest or not is_scalar(old):
             raise resource.error(f"{path} must hold a single value")

@@ -19,7 +19,7 @@ from yaml import (
 from yaml.reader import ReaderError
 
 from gitops.manifest.errors import GitopsError, Location
-from gitops.manifest.limits import MAX_ALIAS_VALUES, MAX_YAML_DEPTH
+from gitops.manifest.limits import MAX_ALIAS_VALUES, MAX_LIST_ITEMS, MAX_YAML_DEPTH
 from gitops.manifest.yaml.events import event_source
 from gitops.manifest.yaml.scalars import Scalar, parse_timestamp, resolve_resource, resolve_setting
 from gitops.manifest.yaml.spelling import CHARACTERS_A_VALUE, Spelt, source_text, spell
@@ -37,6 +37,7 @@ class _Reader:
     def __init__(self, file: str) -> None:
         self._file = file
         self._allowance = MAX_ALIAS_VALUES
+        self._list_items = 0
         self._anchors: dict[str, Any] = {}
 
     def documents(self, text: str, first_line: int) -> Iterator[tuple[Any, int]]:
@@ -47,6 +48,7 @@ class _Reader:
             while event := self._next():
                 if type(event) is DocumentStartEvent:
                     self._anchors.clear()
+                    self._list_items = 0
                     root: Any = self._next()
                     yield self._node(root, 0, False), first_line + root.start_mark.line
 
@@ -77,6 +79,11 @@ class _Reader:
         else:
             value = []
             while type(item := self._next()) is not SequenceEndEvent:
+                self._list_items += 1
+                if self._list_items > MAX_LIST_ITEMS:
+                    raise self._error(
+                        item, f"the lists of a document have more than {MAX_LIST_ITEMS:,} items"
+                    )
                 value.append(self._node(item, depth + 1, event.flow_style))
         if event.anchor:
             self._anchors[event.anchor] = value

@@ -83,3 +83,14 @@ def test_a_missing_file_is_reported_without_credentials(refusal, server):
     )
     assert message.startswith("kustomization.yaml:1: ")
     assert "hunter2" not in message
+
+
+def test_the_origin_of_a_base_at_the_root_of_a_repository(agreed, git_repo):
+    git_repo.commit(APP | {"kustomization.yaml": "resources: [app]"})
+    agreed(f"resources: ['{git_repo.url}']\nbuildMetadata: [originAnnotations]", remote=RemoteBases())
+
+
+def test_hints_about_a_remote_base(refusal, git_repo):
+    git_repo.commit(APP | {"wide/kustomization.yaml": "resources: [../app/r.yaml]"})
+    assert "did you mean 'app'?" in refusal(f"resources: ['{git_repo.url}//apq']", remote=RemoteBases())
+    assert refusal(f"resources: ['{git_repo.url}//wide']", remote=RemoteBases()).endswith("move it there")

@@ -1,7 +1,7 @@
 import json
 
 from gitops.kustomize.tables.default_fields import DEFAULT_FIELDS
-from gitops.kustomize.tables.field_specs import split_path
+from gitops.kustomize.tables.field_specs import split_spec_path
 from tests.kustomize.samples import binding, deployment, obj, pod_of, stream
 
 ACCOUNT = {"kind": "ServiceAccount", "name": "robot", "namespace": "default"}
@@ -21,7 +21,7 @@ def test_every_default_reference_follows_a_rename(agreed):
     referrers = []
     for number, spec in enumerate(specs):
         value = spec.target.kind.lower()
-        for key, _ in reversed(split_path(spec.path)):
+        for key, _ in reversed(split_spec_path(spec.path)):
             value = {key: [{"name": value}] if key == "subjects" else value}
         referrers.append(obj(spec.type.kind, f"r{number}", api=api_version(spec.type), **value))
     bodies = agreed("resources: [r.yaml]\nnamePrefix: new-", {"r.yaml": stream(*targets, *referrers)})
