@@ -18,9 +18,9 @@ from benchmarks.measure import MAXRSS_UNIT
 from benchmarks.rows import GITOPS, require
 from benchmarks.untimed import output_of
 from gitops.cluster.client import Client
-from gitops.cluster.credentials import log_in
-from gitops.cluster.requester import Requester
-from gitops.cluster.transport import Transport
+from gitops.cluster.login.credentials import log_in
+from gitops.cluster.protocol.requester import Requester
+from gitops.cluster.protocol.transport import Transport
 from gitops.manifest.errors import GitopsError
 from gitops.sandbox.tools import find_tool
 

@@ -7,15 +7,15 @@ from typing import NamedTuple, Self, TypeVar
 
 import msgspec
 
-from gitops.cluster.credentials import log_in, log_in_with
 from gitops.cluster.discovery import Discovery
 from gitops.cluster.errors import ApiError
-from gitops.cluster.paging import each_item
-from gitops.cluster.requester import FIELD_MANAGER as FIELD_MANAGER
-from gitops.cluster.requester import METADATA_ONLY, Requester
+from gitops.cluster.login.credentials import log_in, log_in_with
+from gitops.cluster.protocol.paging import each_item
+from gitops.cluster.protocol.requester import FIELD_MANAGER as FIELD_MANAGER
+from gitops.cluster.protocol.requester import METADATA_ONLY, Requester
+from gitops.cluster.protocol.transport import JSON, Answer, Transport
+from gitops.cluster.protocol.wire import Metadata, decode, encode
 from gitops.cluster.resources import NAMESPACES, Resource
-from gitops.cluster.transport import JSON, Answer, Transport
-from gitops.cluster.wire import Metadata, decode, encode
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at, split_api_version
 

@@ -8,9 +8,9 @@ from typing import TypeVar
 import msgspec
 
 from gitops.cluster.errors import ApiError, UnreachableError
+from gitops.cluster.protocol.transport import Transport
+from gitops.cluster.protocol.wire import decode
 from gitops.cluster.resources import Resource, group_path, versions_path
-from gitops.cluster.transport import Transport
-from gitops.cluster.wire import decode
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import split_api_version
 

@@ -3,8 +3,8 @@
 import re
 from http import HTTPStatus
 
-from gitops.cluster.immutability import only_immutable_fields
-from gitops.cluster.refusal import Refusal, read_refusal
+from gitops.cluster.fields.immutability import only_immutable_fields
+from gitops.cluster.protocol.refusal import Refusal, read_refusal
 from gitops.manifest.errors import GitopsError
 
 MAX_MESSAGE_LENGTH = 600

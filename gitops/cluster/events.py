@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from gitops.cluster.client import Client
-from gitops.cluster.requester import FIELD_MANAGER
+from gitops.cluster.protocol.requester import FIELD_MANAGER
 from gitops.cluster.resources import Resource
 from gitops.manifest.errors import GitopsError
 

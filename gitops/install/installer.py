@@ -5,8 +5,8 @@ from typing import NamedTuple
 import msgspec
 
 from gitops.cluster.client import Client
+from gitops.cluster.protocol.wire import Metadata, encode
 from gitops.cluster.resources import CONFIG_MAPS, NAMESPACES, SECRETS, Resource
-from gitops.cluster.wire import Metadata, encode
 from gitops.config.loader import ConfigText, load_config
 from gitops.install.manifests import manifests
 from gitops.install.webhook import CERT_MANAGER, webhook_manifests

@@ -13,8 +13,8 @@ from gitops.install.parts import (
 from gitops.install.webhook import webhook_manifests
 from gitops.manifest.objects import Body
 from gitops.process.settings_watch import KEY
+from gitops.sync.applying.stages import RBAC
 from gitops.sync.instance import Instance
-from gitops.sync.stages import RBAC
 
 CACHE_FOLDER = "/var/cache/gitops"
 

@@ -15,8 +15,8 @@ from gitops.install.parts import (
 )
 from gitops.install.webhook_rules import webhooks
 from gitops.manifest.objects import Body
+from gitops.sync.applying.stages import RBAC
 from gitops.sync.instance import Instance
-from gitops.sync.stages import RBAC
 
 CERT_MANAGER = "cert-manager.io/v1"
 CONTAINER_PORT = 8443

@@ -17,7 +17,7 @@ from gitops.sync.conclusion import Scope
 from gitops.sync.instance import Instance
 from gitops.sync.reconciler import Reconciler
 from gitops.sync.renders import Snapshot
-from gitops.sync.report import Action, Outcome, Report
+from gitops.sync.reporting.report import Action, Outcome, Report
 from gitops.sync.rules import Mode, Rules
 from gitops.sync.state.inventory import Origin
 

@@ -16,7 +16,7 @@ from gitops.render.steps.variables import plain_secrets
 from gitops.render.walk import Outcome, render_tree
 from gitops.review.comparison import Comparison
 from gitops.sync.conclusion import Scope
-from gitops.sync.report import Report
+from gitops.sync.reporting.report import Report
 
 
 def compare_with_live(expander: Expander, scope: Scope, report: Report) -> Comparison:

@@ -5,9 +5,9 @@ from typing import Protocol
 
 from gitops.config.settings import ReconcilerConfig
 from gitops.sync.instance import Instance
-from gitops.sync.journal import News
-from gitops.sync.report import Report
-from gitops.sync.status import Run, Status
+from gitops.sync.reporting.journal import News
+from gitops.sync.reporting.report import Report
+from gitops.sync.reporting.status import Run, Status
 
 
 class View(Protocol):

@@ -19,7 +19,7 @@ from gitops.sync.assignment import Follower, keys_of, rules_of
 from gitops.sync.instance import Instance
 from gitops.sync.reconciler import Reconciler
 from gitops.sync.renders import Renders, Snapshot
-from gitops.sync.report import Report
+from gitops.sync.reporting.report import Report
 
 # One slow rollout does not keep the status, and the pruning of other units, waiting for longer than this.
 REPORT_AFTER_SECONDS = 5.0

@@ -8,8 +8,8 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from gitops.service.attachment import Attachment, View
-from gitops.sync.report import WRITES, Outcome, Report
-from gitops.sync.status import Run, Status
+from gitops.sync.reporting.report import WRITES, Outcome, Report
+from gitops.sync.reporting.status import Run, Status
 
 SECONDS_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900)
 

@@ -13,7 +13,7 @@ from gitops.manifest.errors import GitopsError
 from gitops.process.logs import log_failure
 from gitops.service.attachment import Attachment, View
 from gitops.service.event_loop import EventLoop
-from gitops.sync.journal import News
+from gitops.sync.reporting.journal import News
 
 JSON_VERSION = 1
 POST_SECONDS = 10.0

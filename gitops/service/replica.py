@@ -21,11 +21,11 @@ from gitops.service.attachment import Attachment
 from gitops.service.job import Job
 from gitops.service.schedule import Schedule
 from gitops.sync.instance import Instance
-from gitops.sync.journal import Journal, News
-from gitops.sync.report import Report
+from gitops.sync.reporting.journal import Journal, News
+from gitops.sync.reporting.report import Report
+from gitops.sync.reporting.status import Status
 from gitops.sync.state.control import Controls
 from gitops.sync.state.lock import Lock
-from gitops.sync.status import Status
 
 LOOK_SECONDS = 5.0  # for each request of `look_around`
 # On the Lease while a sync runs, so that whoever takes over from a killed leader does not wait to finish it.

@@ -2,7 +2,7 @@
 
 from gitops.config.settings import LogLevel
 from gitops.process.logs import log, log_failure
-from gitops.sync.report import WRITES, Action, Report, UnitReport
+from gitops.sync.reporting.report import WRITES, Action, Report, UnitReport
 
 
 class ReportLog:

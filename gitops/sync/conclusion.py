@@ -13,10 +13,10 @@ from gitops.sync.pruning.deletion import Deleter
 from gitops.sync.pruning.pruner import Pruned, Pruner
 from gitops.sync.pruning.verdicts import PruneRules
 from gitops.sync.pruning.wishes import Wishes
-from gitops.sync.report import Outcome, Report, UnitReport
-from gitops.sync.schedule import account_for_all
+from gitops.sync.reporting.report import Outcome, Report, UnitReport
 from gitops.sync.state.inventory import Origin, Terms
-from gitops.sync.walk import Parts, Walk
+from gitops.sync.walking.schedule import account_for_all
+from gitops.sync.walking.walk import Parts, Walk
 
 
 class Scope(NamedTuple):

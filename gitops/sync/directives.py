@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
-from gitops.cluster.wire import Metadata
+from gitops.cluster.protocol.wire import Metadata
 from gitops.manifest.objects import Body, ObjectId, mapping_at
 from gitops.render.units.unit import KUSTOMIZE_GROUP
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from gitops.cluster.wire import Metadata
+from gitops.cluster.protocol.wire import Metadata
 from gitops.manifest.errors import GitopsError
 
 INSTANCE_NAME = "sync.gitops/instance"

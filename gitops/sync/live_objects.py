@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from gitops.cluster.client import Client
 from gitops.cluster.errors import ApiError, UnreachableError
+from gitops.cluster.protocol.wire import Metadata
 from gitops.cluster.resources import Resource
-from gitops.cluster.wire import Metadata
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
 from gitops.sync.directives import Directives

@@ -7,13 +7,13 @@ from gitops.cluster.errors import UnreachableError
 from gitops.config.settings import Sync
 from gitops.manifest.errors import GitopsError
 from gitops.sync.instance import Instance
-from gitops.sync.journal import Journal
 from gitops.sync.reconciler import Reconciler
 from gitops.sync.renders import Snapshot
-from gitops.sync.report import Report
+from gitops.sync.reporting.journal import Journal
+from gitops.sync.reporting.report import Report
 from gitops.sync.rules import Mode, Rules
 from gitops.sync.state.lock import Lock
-from gitops.sync.walk import Progress
+from gitops.sync.walking.walk import Progress
 
 
 def sync_once(

@@ -7,13 +7,12 @@ from contextlib import contextmanager
 from functools import cache, partial
 
 from gitops.cluster.client import Client
-from gitops.cluster.session import CONNECTIONS
+from gitops.cluster.login.session import CONNECTIONS
 from gitops.render.units.unit import Unit, UnitId
 from gitops.sync.applying.apply import Applier
 from gitops.sync.applying.preview import Previewer
 from gitops.sync.applying.send import Sender
 from gitops.sync.conclusion import Conclusion, Scope
-from gitops.sync.gate import Gate
 from gitops.sync.instance import Instance
 from gitops.sync.planning.claims import Claims
 from gitops.sync.planning.forecast import Forecast
@@ -21,7 +20,8 @@ from gitops.sync.planning.plan import Planner
 from gitops.sync.planning.survey import Survey
 from gitops.sync.pruning.deletion import Deleter
 from gitops.sync.renders import Renders, Snapshot
-from gitops.sync.report import Report
+from gitops.sync.reporting.report import Report
+from gitops.sync.reporting.status import StatusStore
 from gitops.sync.requests import Requests
 from gitops.sync.rules import Mode, Rules
 from gitops.sync.state.control import Control, Controls
@@ -29,10 +29,10 @@ from gitops.sync.state.inventory import OWN_CLUSTER, Access, Origin
 from gitops.sync.state.marks import Marks, new_key
 from gitops.sync.state.records import ForbiddenStateError
 from gitops.sync.state.store import Store
-from gitops.sync.status import StatusStore
 from gitops.sync.takeover.flux import Flux
 from gitops.sync.targets import Targets
-from gitops.sync.walk import UNITS_AT_ONCE, Pace, Parts, Progress, Walk
+from gitops.sync.walking.gate import Gate
+from gitops.sync.walking.walk import UNITS_AT_ONCE, Pace, Parts, Progress, Walk
 
 REQUESTS_AT_ONCE = CONNECTIONS - UNITS_AT_ONCE - 2  # Each unit's thread, the walk and the Lease use one too.
 

@@ -7,10 +7,10 @@ from gitops.cluster.lease import LEASES
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.objects import mapping_at
 from gitops.sync.instance import Instance
-from gitops.sync.report import Outcome
+from gitops.sync.reporting.report import Outcome
+from gitops.sync.reporting.status import Status, StatusStore, no_such_instance
 from gitops.sync.rules import Mode
 from gitops.sync.state.control import Control, Controls
-from gitops.sync.status import Status, StatusStore, no_such_instance
 
 POLL_SECONDS = 0.25
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from gitops.cluster.client import Client, connect_with
 from gitops.cluster.errors import UnreachableError
-from gitops.cluster.foreign_kubeconfig import vetted
 from gitops.cluster.lease import LeaseLostError
+from gitops.cluster.login.foreign_kubeconfig import vetted
 from gitops.cluster.resources import SECRETS
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId, mapping_at

@@ -1,8 +1,8 @@
 import pytest
 
 from gitops.cluster.definitions import DEFINITIONS, await_established
+from gitops.cluster.protocol.wire import encode
 from gitops.cluster.resources import defined_by
-from gitops.cluster.wire import encode
 from tests.support.cluster import client, live, proxy  # noqa: F401
 
 

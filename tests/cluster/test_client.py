@@ -8,8 +8,8 @@ import pytest
 from gitops.cluster import client as client_module
 from gitops.cluster.client import connect
 from gitops.cluster.errors import ApiError, UnreachableError
+from gitops.cluster.protocol.wire import encode
 from gitops.cluster.resources import CONFIG_MAPS, SECRETS, Resource
-from gitops.cluster.wire import encode
 from gitops.manifest.errors import GitopsError
 from gitops.sandbox.cluster import Sandbox
 from gitops.sandbox.kubeconfig import kubeconfig_text
@@ -147,7 +147,7 @@ def test_a_delete_spares_an_object_made_since(apply, client, kubectl, namespace,
 
 @pytest.mark.parametrize(("listens", "expected"), [(False, "Connection refused"), (True, "timed out")])
 def test_an_unreachable_cluster_is_named(tmp_path, kubeconfig, monkeypatch, listens, expected):
-    monkeypatch.setattr("gitops.cluster.transport.CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr("gitops.cluster.protocol.transport.CONNECT_SECONDS", 0.1)
     authority = base64.b64encode((kubeconfig.parent / "apiserver.crt").read_bytes()).decode()
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))

@@ -2,8 +2,8 @@ import pytest
 
 from gitops.cluster.errors import ApiError
 from gitops.cluster.events import record
+from gitops.cluster.protocol.wire import ManagedFields, encode
 from gitops.cluster.resources import CONFIG_MAPS, NAMESPACES, SECRETS
-from gitops.cluster.wire import ManagedFields, encode
 from gitops.manifest.errors import GitopsError
 from tests.support.bodies import config_map, deployment, resource, widget_definition
 from tests.support.waiting import eventually

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from gitops.service.web.page.graph import lay_out
-from gitops.sync.status import UnitStatus
+from gitops.sync.reporting.status import UnitStatus
 from tests.support.browser import browser
 from tests.support.cluster import deployment, namespace_object
 from tests.support.flux import config_map, secret, unit

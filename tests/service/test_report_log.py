@@ -1,5 +1,5 @@
 from gitops.service.report_log import ReportLog
-from gitops.sync.report import Outcome, Report, UnitReport
+from gitops.sync.reporting.report import Outcome, Report, UnitReport
 
 
 def test_a_warning_is_logged_when_it_begins_and_not_on_every_tick(caplog):

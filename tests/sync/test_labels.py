@@ -1,7 +1,7 @@
 import yaml
 
 from gitops.config.policy import LabelRule
-from gitops.sync.report import Outcome
+from gitops.sync.reporting.report import Outcome
 from tests.support.flux import config_map, unit
 from tests.support.reports import outcomes
 from tests.support.workloads import pod

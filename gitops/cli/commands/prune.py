@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gitops.cluster.client import Client
     from gitops.sync.instance import Instance
     from gitops.sync.pruning.confirmation import Held
-    from gitops.sync.report import Change
+    from gitops.sync.reporting.report import Change
 
 JSON_VERSION = 1
 ANSWER_SECONDS = 60.0
@@ -40,7 +40,7 @@ def command(names: tuple[str, ...], confirm: bool, release: bool, output: str, *
         raise click.UsageError("give either --confirm or --release")
     from gitops.cluster.client import connect
     from gitops.sync.pruning.confirmation import held_deletions, stored_inventory
-    from gitops.sync.report import Action, Change
+    from gitops.sync.reporting.report import Action, Change
 
     instance = instance_of(options)
     with connect(kubeconfig=options["kubeconfig"], context=options["context"]) as client:
@@ -65,7 +65,7 @@ def _named(held: "list[Held]", names: tuple[str, ...]) -> "list[Held]":
 def _decide(client: "Client", instance: "Instance", chosen: "list[Held]", *, delete: bool) -> "list[Change]":
     """At once, unless a running instance has the lock. Then it is asked to, and waited for."""
     from gitops.sync.pruning.confirmation import carry_out, fate, leave_word, stored_inventory
-    from gitops.sync.report import Action, Change
+    from gitops.sync.reporting.report import Action, Change
     from gitops.sync.state.lock import BusyError, Lock
 
     lock, deadline, asked = Lock(client, instance), time.monotonic() + ANSWER_SECONDS, False

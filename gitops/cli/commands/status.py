@@ -8,8 +8,8 @@ import click
 from gitops.cli.options.common import instance_of, instance_options, report_option
 
 if TYPE_CHECKING:
+    from gitops.sync.reporting.status import Status, UnitStatus
     from gitops.sync.state.control import Control
-    from gitops.sync.status import Status, UnitStatus
 
 JSON_VERSION = 1
 
@@ -24,8 +24,8 @@ def command(output: str, **options: Any) -> int:
 
     from gitops.cli.output.sync import echo_json, echo_lines
     from gitops.cluster.client import connect
+    from gitops.sync.reporting.status import StatusStore, no_such_instance
     from gitops.sync.state.control import Controls
-    from gitops.sync.status import StatusStore, no_such_instance
 
     instance = instance_of(options)
     with connect(kubeconfig=options["kubeconfig"], context=options["context"]) as client:
@@ -66,7 +66,7 @@ def _table(status: "Status") -> list[str]:
 
 
 def _row(unit: "UnitStatus") -> tuple[str, ...]:
-    from gitops.sync.status import short_revision
+    from gitops.sync.reporting.status import short_revision
 
     revision = short_revision(unit.revision)
     counts = (unit.objects, unit.drift.count, unit.held.count)

@@ -67,10 +67,10 @@ def command(**options: Any) -> int:
     from gitops.cluster.client import connect
     from gitops.source.git_process import kill_running
     from gitops.sync.assignment import keys_of, rules_of
-    from gitops.sync.journal import is_success
     from gitops.sync.once import sync_once
     from gitops.sync.reconciler import Reconciler
     from gitops.sync.renders import Renders
+    from gitops.sync.reporting.journal import is_success
     from gitops.sync.rules import Mode
 
     instance, config = instance_of(options), config_of(options)
@@ -128,7 +128,7 @@ def _snapshot(
     namespace: str,
     cluster: "Callable[[], Client] | None",
 ) -> "Snapshot":
-    from gitops.cluster.credentials import preload
+    from gitops.cluster.login.credentials import preload
     from gitops.config.loader import ConfigText
     from gitops.config.settings import Ref, Source
     from gitops.render.discovery.checkout import open_checkout
@@ -153,7 +153,7 @@ def _snapshot(
 def _start_sandbox(cleanup: ExitStack, renders: "Renders", snapshot: "Snapshot") -> "Client":
     """Rendering and the slow imports fill the time that the servers take to start."""
     from gitops.cluster.client import connect
-    from gitops.cluster.credentials import preload
+    from gitops.cluster.login.credentials import preload
     from gitops.cluster.resources import NAMESPACES
     from gitops.render.units.unit import FLUX_SYSTEM
     from gitops.sandbox.cluster import Sandbox

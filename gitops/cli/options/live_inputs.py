@@ -13,7 +13,7 @@ def names_a_cluster(options: dict[str, Any]) -> bool:
 
 
 def has_a_cluster(options: dict[str, Any]) -> bool:
-    from gitops.cluster.kubeconfig_files import kubeconfig_files
+    from gitops.cluster.login.kubeconfig_files import kubeconfig_files
 
     return names_a_cluster(options) or any(map(os.path.getsize, kubeconfig_files(None)))
 

@@ -10,8 +10,8 @@ import click
 import msgspec
 
 from gitops.cli import main
-from gitops.sync.report import Action, Change, Outcome, Report
-from gitops.sync.walk import Progress
+from gitops.sync.reporting.report import Action, Change, Outcome, Report
+from gitops.sync.walking.walk import Progress
 
 JSON_VERSION = 1
 

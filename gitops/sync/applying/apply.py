@@ -10,10 +10,10 @@ from gitops.manifest.objects import ObjectId
 from gitops.sync.applying import drift
 from gitops.sync.applying.pending import Pending, find_pending
 from gitops.sync.applying.send import Sender
+from gitops.sync.applying.stages import Stage, stage_of
 from gitops.sync.planning.step import Plan, Step
-from gitops.sync.report import Action, Change
+from gitops.sync.reporting.report import Action, Change
 from gitops.sync.requests import Requests
-from gitops.sync.stages import Stage, stage_of
 from gitops.sync.state.marks import Marks
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import msgspec
 
 from gitops.cluster.errors import ApiError
-from gitops.cluster.field_owners import LAST_APPLIED, has_strays, without_strays
+from gitops.cluster.fields.owners import LAST_APPLIED, has_strays, without_strays
+from gitops.cluster.protocol.wire import Metadata
 from gitops.cluster.resources import Resource
-from gitops.cluster.wire import Metadata
 from gitops.diff.fields import same
 from gitops.diff.objects import Pair, differences
 from gitops.diff.veil import Veil

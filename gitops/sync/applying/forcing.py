@@ -1,14 +1,14 @@
 """When `force` may delete an object in order to change it."""
 
 from gitops.cluster.errors import ApiError
-from gitops.cluster.wire import Metadata
+from gitops.cluster.protocol.wire import Metadata
 from gitops.manifest.errors import GitopsError
 from gitops.sync.applying.drift import metadata_of, read_live
+from gitops.sync.applying.stages import CASCADES, kind_of
 from gitops.sync.directives import ALLOW_DELETION, Directives
 from gitops.sync.instance import Instance
 from gitops.sync.planning.step import Plan, Step
 from gitops.sync.pruning.vital import Vital
-from gitops.sync.stages import CASCADES, kind_of
 
 
 def may_replace(refusal: ApiError, step: Step, plan: Plan) -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gitops.cluster.wire import Metadata
+from gitops.cluster.protocol.wire import Metadata
 from gitops.manifest.objects import ObjectId
 from gitops.sync.applying.drift import reason_to_leave
 from gitops.sync.planning.step import Plan, Step
-from gitops.sync.report import Action, Change
+from gitops.sync.reporting.report import Action, Change
 from gitops.sync.state.marks import Marks
 
 

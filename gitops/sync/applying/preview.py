@@ -5,21 +5,21 @@ from contextlib import suppress
 from functools import partial
 
 from gitops.cluster.errors import ApiError
-from gitops.cluster.wire import decode
+from gitops.cluster.protocol.wire import decode
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId, without_hash
 from gitops.sync.applying import drift
 from gitops.sync.applying.apply import note_refusal
 from gitops.sync.applying.forcing import check_replacement, may_replace
 from gitops.sync.applying.pending import Pending, find_pending
+from gitops.sync.applying.stages import Stage, stage_of
 from gitops.sync.instance import Instance
 from gitops.sync.planning.forecast import Forecast
 from gitops.sync.planning.step import Plan
 from gitops.sync.planning.survey import has_stand_in
 from gitops.sync.pruning.vital import Vital
-from gitops.sync.report import TAKEN_OVER, Action, Change
+from gitops.sync.reporting.report import TAKEN_OVER, Action, Change
 from gitops.sync.requests import Requests
-from gitops.sync.stages import Stage, stage_of
 from gitops.sync.state.marks import Marks
 
 NOT_COMPARED = "it depends on values that are encrypted or not known"

@@ -9,8 +9,8 @@ import msgspec
 from gitops.cluster.client import Applied
 from gitops.cluster.definitions import await_established
 from gitops.cluster.errors import ApiError
-from gitops.cluster.field_owners import absorb
-from gitops.cluster.wire import Metadata
+from gitops.cluster.fields.owners import absorb
+from gitops.cluster.protocol.wire import Metadata
 from gitops.manifest.errors import GitopsError
 from gitops.sync.applying import drift
 from gitops.sync.applying.forcing import check_replacement, may_replace
@@ -19,7 +19,7 @@ from gitops.sync.instance import Instance
 from gitops.sync.planning.ignoring import fitted
 from gitops.sync.planning.step import Plan, Step
 from gitops.sync.pruning.vital import Vital
-from gitops.sync.report import Action, Change
+from gitops.sync.reporting.report import Action, Change
 from gitops.sync.requests import Requests
 from gitops.sync.state.inventory import Entry
 from gitops.sync.state.marks import Marks

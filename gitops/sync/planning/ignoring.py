@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from gitops.cluster.client import FIELD_MANAGER
-from gitops.cluster.wire import decode, encode
+from gitops.cluster.protocol.wire import decode, encode
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId, mapping_at, split_api_version
 from gitops.manifest.patterns import matcher

@@ -2,8 +2,8 @@
 
 import base64
 
+from gitops.cluster.protocol.wire import decode, encode
 from gitops.cluster.resources import Resource
-from gitops.cluster.wire import decode, encode
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at
 from gitops.render.units.unit import OWNER_NAME, OWNER_NAMESPACE, UnitId

@@ -11,6 +11,7 @@ from gitops.manifest.objects import Body, Manifest, ObjectId
 from gitops.policy.standard import Standard
 from gitops.render.pipeline import Rendered
 from gitops.render.units.unit import GENERATOR_GROUP, SOURCE_GROUP, is_unit
+from gitops.sync.applying.stages import CRD, Stage, kind_id, kind_of, stage_of
 from gitops.sync.directives import Directives
 from gitops.sync.planning.claims import Claims
 from gitops.sync.planning.forecast import Forecast
@@ -19,8 +20,7 @@ from gitops.sync.planning.labelling import enforce
 from gitops.sync.planning.payload import payload_of
 from gitops.sync.planning.step import Plan, Step
 from gitops.sync.renders import PLACEHOLDER
-from gitops.sync.report import Action, Change
-from gitops.sync.stages import CRD, Stage, kind_id, kind_of, stage_of
+from gitops.sync.reporting.report import Action, Change
 from gitops.sync.targets import FATAL, Target
 
 _API_SERVICE = ("apiregistration.k8s.io", "APIService")

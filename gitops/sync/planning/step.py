@@ -12,9 +12,9 @@ from gitops.manifest.redaction import MASK, Redactor
 from gitops.render.pipeline import Rendered
 from gitops.render.steps.variables import plain_secrets
 from gitops.render.units.unit import UnitId
+from gitops.sync.applying.stages import NAMESPACE, RBAC, Stage, containers_of, kind_id, kind_of
 from gitops.sync.directives import Directives
-from gitops.sync.report import Action, Change
-from gitops.sync.stages import NAMESPACE, RBAC, Stage, containers_of, kind_id, kind_of
+from gitops.sync.reporting.report import Action, Change
 from gitops.sync.state.inventory import Address, Entry, deletion_of
 from gitops.sync.targets import Target
 

@@ -13,8 +13,8 @@ from gitops.render.pipeline import Rendered
 from gitops.render.repository import Repository
 from gitops.render.units.unit import Unit, UnitId
 from gitops.render.walk import walk
+from gitops.sync.applying.stages import containers_of
 from gitops.sync.renders import PLACEHOLDER
-from gitops.sync.stages import containers_of
 from gitops.sync.state.inventory import Address
 
 

@@ -11,7 +11,7 @@ from gitops.render.units.unit import UnitId
 from gitops.sync.instance import Instance
 from gitops.sync.pruning.deletion import Deleter, Doomed
 from gitops.sync.reconciler import REQUESTS_AT_ONCE
-from gitops.sync.report import Action, Change
+from gitops.sync.reporting.report import Action, Change
 from gitops.sync.requests import Requests
 from gitops.sync.state.control import Control, Controls
 from gitops.sync.state.inventory import Address, Hold, Inventory

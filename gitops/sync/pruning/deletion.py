@@ -14,12 +14,12 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId
 from gitops.render.units.unit import UnitId, is_unit
 from gitops.sync.applying.drift import metadata_of
+from gitops.sync.applying.stages import stage_of
 from gitops.sync.directives import Directives
 from gitops.sync.instance import Instance
 from gitops.sync.pruning.vital import Vital
-from gitops.sync.report import Action, Change
+from gitops.sync.reporting.report import Action, Change
 from gitops.sync.requests import Requests
-from gitops.sync.stages import stage_of
 from gitops.sync.state.inventory import OWN_CLUSTER, Access, Address, Inventory
 from gitops.sync.state.store import neighbours
 from gitops.sync.takeover.kustomizations import owner_of

@@ -13,14 +13,14 @@ from gitops.diff.objects import Pair
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.render.units.unit import UnitId
+from gitops.sync.applying.stages import CASCADES, CRD, NAMESPACE, containers_of, kind_id, kind_of
 from gitops.sync.directives import Directives
 from gitops.sync.instance import Instance
 from gitops.sync.planning.survey import Want
 from gitops.sync.pruning.deletion import Deleter, Doomed
 from gitops.sync.pruning.verdicts import PruneRules, Verdict
 from gitops.sync.pruning.wishes import Wishes
-from gitops.sync.report import Action, Change
-from gitops.sync.stages import CASCADES, CRD, NAMESPACE, containers_of, kind_id, kind_of
+from gitops.sync.reporting.report import Action, Change
 from gitops.sync.state.control import Control
 from gitops.sync.state.inventory import OWN_CLUSTER, Address, Entry, Hold, deletion_of
 from gitops.sync.targets import FATAL

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Set
 from typing import NamedTuple
 
 from gitops.render.units.unit import Unit, UnitId
+from gitops.sync.applying.stages import CASCADES, kind_of
 from gitops.sync.directives import Directives
-from gitops.sync.report import Action
-from gitops.sync.stages import CASCADES, kind_of
+from gitops.sync.reporting.report import Action
 from gitops.sync.state.inventory import Address, Entry, Inventory
 
 

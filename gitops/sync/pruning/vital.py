@@ -7,8 +7,8 @@ from typing import Any
 from gitops.cluster.client import Client
 from gitops.cluster.resources import Resource
 from gitops.manifest.objects import Body, ObjectId, mapping_at
+from gitops.sync.applying.stages import NAMESPACE, RBAC, kind_of
 from gitops.sync.instance import Instance
-from gitops.sync.stages import NAMESPACE, RBAC, kind_of
 from gitops.sync.state.inventory import OWN_CLUSTER, Address
 
 # The manifests that install an instance carry this label, with the instance's name.

@@ -11,8 +11,8 @@ import msgspec
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.render.units.unit import Account, Unit, UnitId
+from gitops.sync.applying.stages import CRD, NAMESPACE, kind_of
 from gitops.sync.directives import Directives
-from gitops.sync.stages import CRD, NAMESPACE, kind_of
 
 FORMAT_VERSION = 1
 OWN_CLUSTER = ""

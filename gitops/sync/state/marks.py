@@ -5,8 +5,8 @@ import secrets
 
 import msgspec
 
+from gitops.cluster.protocol.wire import Metadata
 from gitops.cluster.resources import Resource
-from gitops.cluster.wire import Metadata
 
 KEY_BYTES = 32
 MARK_BYTES = 12

@@ -4,8 +4,8 @@ from http import HTTPStatus
 
 from gitops.cluster.client import Client
 from gitops.cluster.errors import ApiError
+from gitops.cluster.protocol.wire import Metadata
 from gitops.cluster.resources import NAMESPACES, Resource
-from gitops.cluster.wire import Metadata
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
 from gitops.sync.instance import Instance

@@ -3,16 +3,16 @@
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from gitops.cluster.wire import Metadata
+from gitops.cluster.protocol.wire import Metadata
 from gitops.manifest.objects import ObjectId
 from gitops.render.units.unit import Unit, UnitId
 from gitops.sync.applying.drift import metadata_of
+from gitops.sync.applying.stages import kind_of
 from gitops.sync.directives import Directives
 from gitops.sync.instance import INSTANCE_NAME, Instance
 from gitops.sync.planning.step import Plan
-from gitops.sync.report import Action
+from gitops.sync.reporting.report import Action
 from gitops.sync.requests import Requests
-from gitops.sync.stages import kind_of
 from gitops.sync.state.inventory import Access, Address, Deletion, Entry, Inventory, Origin
 from gitops.sync.takeover.kustomizations import (
     KUSTOMIZATION,

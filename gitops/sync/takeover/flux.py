@@ -7,7 +7,7 @@ from gitops.render.units.unit import UnitId
 from gitops.sync.instance import Instance
 from gitops.sync.planning.step import Plan
 from gitops.sync.pruning.verdicts import Verdict
-from gitops.sync.report import Action, Report
+from gitops.sync.reporting.report import Action, Report
 from gitops.sync.requests import Requests
 from gitops.sync.rules import Mode, Rules
 from gitops.sync.state.inventory import Address, Inventory

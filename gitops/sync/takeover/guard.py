@@ -6,10 +6,10 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId, mapping_at
 from gitops.render.pipeline import Rendered
 from gitops.render.units.unit import KUSTOMIZE_GROUP, Unit, UnitId, is_unit
+from gitops.sync.applying.stages import CRD, NAMESPACE, kind_of
 from gitops.sync.directives import Directives
 from gitops.sync.pruning.verdicts import Verdict
-from gitops.sync.report import Action
-from gitops.sync.stages import CRD, NAMESPACE, kind_of
+from gitops.sync.reporting.report import Action
 from gitops.sync.state.inventory import OWN_CLUSTER, Address
 from gitops.sync.takeover.kustomizations import Destination, LiveKustomization, by_object, destination_of
 

@@ -7,7 +7,7 @@ from gitops.cluster.client import Client
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import identify, mapping_at
 from gitops.render.units.unit import UnitId
-from gitops.sync.report import Report
+from gitops.sync.reporting.report import Report
 from gitops.sync.takeover.kustomizations import LiveKustomization
 from gitops.sync.targets import FATAL
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import mapping_at
 from gitops.render.units.unit import Unit, UnitId
+from gitops.sync.applying.stages import CRD, NAMESPACE, kind_of
 from gitops.sync.instance import INSTANCE_NAME
 from gitops.sync.planning.step import Plan, Step
 from gitops.sync.pruning.verdicts import Verdict
-from gitops.sync.report import Action
+from gitops.sync.reporting.report import Action
 from gitops.sync.requests import Requests
-from gitops.sync.stages import CRD, NAMESPACE, kind_of
 from gitops.sync.state.inventory import OWN_CLUSTER, Address, Inventory
 from gitops.sync.takeover.kustomizations import owner_of
 

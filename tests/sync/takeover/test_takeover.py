@@ -5,7 +5,7 @@ from gitops.source.folder import FolderTree
 from gitops.sync.instance import Instance
 from gitops.sync.reconciler import Reconciler
 from gitops.sync.renders import Snapshot
-from gitops.sync.report import Action
+from gitops.sync.reporting.report import Action
 from gitops.sync.rules import Mode, Rules
 from gitops.sync.takeover.kustomizations import parse_id
 from tests.support.api_proxy import ApiProxy

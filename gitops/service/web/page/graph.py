@@ -4,7 +4,7 @@ from collections import defaultdict
 from statistics import fmean
 from typing import NamedTuple
 
-from gitops.sync.status import UnitStatus
+from gitops.sync.reporting.status import UnitStatus
 
 WIDTH, HEIGHT = 180, 30
 COLUMN_GAP, ROW_GAP = 50, 8

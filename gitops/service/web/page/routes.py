@@ -11,7 +11,7 @@ from aiohttp import web
 
 from gitops.service.attachment import View
 from gitops.service.web.page import graph
-from gitops.sync.status import short_revision
+from gitops.sync.reporting.status import short_revision
 
 if TYPE_CHECKING:
     from jinja2 import Template

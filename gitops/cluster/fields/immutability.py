@@ -2,7 +2,7 @@
 
 import re
 
-from gitops.cluster.refusal import Cause, Refusal
+from gitops.cluster.protocol.refusal import Cause, Refusal
 
 # A webhook's or a policy's refusal begins otherwise, whatever causes it gives.
 _BY_VALIDATION = re.compile(r'[\w.\-]+ "(?:[^"\\]|\\.)*" is invalid: ')

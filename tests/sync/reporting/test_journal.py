@@ -5,9 +5,9 @@ import pytest
 from gitops.config.settings import Cleanup, Sync
 from gitops.manifest.errors import GitopsError
 from gitops.sync.instance import Instance
-from gitops.sync.journal import Journal
+from gitops.sync.reporting.journal import Journal
+from gitops.sync.reporting.status import StatusStore
 from gitops.sync.rules import Mode
-from gitops.sync.status import StatusStore
 from tests.support.flux import config_map, unit
 
 

@@ -1,6 +1,6 @@
 """A kubeconfig from a Secret. Whoever wrote it may not run commands here, or read this machine's files."""
 
-from gitops.cluster.tls import AUTHORITY_DATA, CERTIFICATE_DATA, KEY_DATA
+from gitops.cluster.login.tls import AUTHORITY_DATA, CERTIFICATE_DATA, KEY_DATA
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at
 from gitops.manifest.yaml import read_settings

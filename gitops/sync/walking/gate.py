@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from gitops.render.units.unit import Unit
-from gitops.sync.report import Outcome, UnitReport
+from gitops.sync.reporting.report import Outcome, UnitReport
 from gitops.sync.rules import Rules
 from gitops.sync.state.control import Control
 

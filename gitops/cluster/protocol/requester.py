@@ -4,9 +4,9 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from gitops.cluster.errors import ApiError
+from gitops.cluster.protocol.transport import JSON, REQUEST_SECONDS, Answer, Transport
+from gitops.cluster.protocol.wire import decode, encode
 from gitops.cluster.resources import Resource
-from gitops.cluster.transport import JSON, REQUEST_SECONDS, Answer, Transport
-from gitops.cluster.wire import decode, encode
 from gitops.manifest.objects import Body, mapping_at
 
 FIELD_MANAGER = "gitops"

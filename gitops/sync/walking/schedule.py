@@ -7,8 +7,8 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.render.units import graph
 from gitops.render.units.unit import Unit, UnitId
-from gitops.sync.ready_expression import is_satisfied
-from gitops.sync.report import Outcome, UnitReport
+from gitops.sync.reporting.report import Outcome, UnitReport
+from gitops.sync.walking.ready_expression import is_satisfied
 
 # What becomes of a unit that needs one with this outcome. The gravest comes first.
 _PASSED_ON = {

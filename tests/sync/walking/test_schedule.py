@@ -4,8 +4,8 @@ import pytest
 
 from gitops.render.units.spec import Dependency, SourceRef, Spec
 from gitops.render.units.unit import Unit, UnitId
-from gitops.sync.report import Outcome, UnitReport
-from gitops.sync.schedule import Schedule, account_for_all
+from gitops.sync.reporting.report import Outcome, UnitReport
+from gitops.sync.walking.schedule import Schedule, account_for_all
 
 
 def random_units(rng):

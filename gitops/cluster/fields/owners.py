@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from gitops.cluster.client import Client
 from gitops.cluster.errors import ApiError
-from gitops.cluster.field_sets import FieldSet, parse_pointer, remove, split, union
-from gitops.cluster.requester import FIELD_MANAGER
+from gitops.cluster.fields.sets import FieldSet, parse_pointer, remove, split, union
+from gitops.cluster.protocol.requester import FIELD_MANAGER
+from gitops.cluster.protocol.wire import Metadata
 from gitops.cluster.resources import Resource
-from gitops.cluster.wire import Metadata
 from gitops.manifest.objects import Body, clone, identify, mapping_at
 
 CONFLICT_ATTEMPTS = 8

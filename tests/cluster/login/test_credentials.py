@@ -100,7 +100,7 @@ def test_a_failing_plugin_is_an_error(altered):
 
 
 def test_a_plugin_has_a_deadline(altered, monkeypatch):
-    monkeypatch.setattr("gitops.cluster.session.LOGIN_SECONDS", 0.05)
+    monkeypatch.setattr("gitops.cluster.login.session.LOGIN_SECONDS", 0.05)
     with pytest.raises(GitopsError, match="gave no answer"):
         connect(kubeconfig=altered(user=plugin("import time; time.sleep(2)")))
 

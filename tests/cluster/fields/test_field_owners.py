@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from gitops.cluster.errors import ApiError
-from gitops.cluster.field_owners import LAST_APPLIED, absorb, has_strays, without_strays
-from gitops.cluster.wire import encode
+from gitops.cluster.fields.owners import LAST_APPLIED, absorb, has_strays, without_strays
+from gitops.cluster.protocol.wire import encode
 from gitops.manifest.objects import clone, mapping_at
 from tests.support.bodies import config_map, deployment, resource, secret, widget_definition
 from tests.support.waiting import eventually

@@ -14,7 +14,7 @@ from gitops.manifest.objects import Body, ObjectId, split_api_version
 from gitops.render.units.unit import GENERATOR_GROUP, KUSTOMIZE_GROUP, SOURCE_GROUP, Unit, UnitId
 from gitops.sync.live_objects import WORTH_A_LIST
 from gitops.sync.planning.step import Plan
-from gitops.sync.report import WRITES, Action, Outcome
+from gitops.sync.reporting.report import WRITES, Action, Outcome
 from gitops.sync.requests import Requests
 from gitops.sync.targets import FATAL
 

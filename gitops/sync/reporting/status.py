@@ -9,8 +9,8 @@ from datetime import datetime
 import msgspec
 
 from gitops.cluster.client import Client
+from gitops.cluster.protocol.wire import encode
 from gitops.cluster.resources import CONFIG_MAPS
-from gitops.cluster.wire import encode
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at
 from gitops.sync.instance import Instance

@@ -14,8 +14,8 @@ from gitops.cluster.client import Client
 from gitops.config.settings import Sync
 from gitops.manifest.errors import GitopsError
 from gitops.sync.instance import Instance
-from gitops.sync.report import TAKEN_OVER, WRITES, Action, Change, Outcome, Report, UnitReport
-from gitops.sync.status import Listing, Run, Status, StatusStore, UnitStatus
+from gitops.sync.reporting.report import TAKEN_OVER, WRITES, Action, Change, Outcome, Report, UnitReport
+from gitops.sync.reporting.status import Listing, Run, Status, StatusStore, UnitStatus
 
 MAX_LINES = 20
 MAX_TEXT_LENGTH = 1500

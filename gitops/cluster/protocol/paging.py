@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import msgspec
 
 from gitops.cluster.errors import ApiError
-from gitops.cluster.wire import decode
+from gitops.cluster.protocol.wire import decode
 
 LIST_RESTARTS = 3
 

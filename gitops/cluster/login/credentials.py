@@ -12,12 +12,12 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from gitops.cluster.errors import UnreachableError
-from gitops.cluster.foreign_kubeconfig import vetted
-from gitops.cluster.kubeconfig_files import kubeconfig_files
-from gitops.cluster.session import CONNECTIONS as CONNECTIONS
-from gitops.cluster.session import Session, in_time
-from gitops.cluster.tls import AUTHORITY_DATA, CERTIFICATE_DATA, KEY_DATA, tls_context
-from gitops.cluster.user_entry import as_kubectl_reads, verify_issuer
+from gitops.cluster.login.foreign_kubeconfig import vetted
+from gitops.cluster.login.kubeconfig_files import kubeconfig_files
+from gitops.cluster.login.session import CONNECTIONS as CONNECTIONS
+from gitops.cluster.login.session import Session, in_time
+from gitops.cluster.login.tls import AUTHORITY_DATA, CERTIFICATE_DATA, KEY_DATA, tls_context
+from gitops.cluster.login.user_entry import as_kubectl_reads, verify_issuer
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.hosts import is_loopback
 from gitops.manifest.objects import Body

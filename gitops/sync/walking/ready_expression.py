@@ -3,7 +3,7 @@
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at
 from gitops.render.units.unit import Unit
-from gitops.sync.report import Outcome, UnitReport
+from gitops.sync.reporting.report import Outcome, UnitReport
 
 _READY = {Outcome.APPLIED: "True", Outcome.PROGRESSING: "Unknown"}
 

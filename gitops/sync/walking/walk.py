@@ -25,18 +25,18 @@ from gitops.render.units.unit import Unit, UnitId
 from gitops.render.walk import prefetch_images
 from gitops.sync.applying.apply import Applier
 from gitops.sync.applying.preview import Previewer
-from gitops.sync.gate import Gate
 from gitops.sync.planning.plan import Planner
 from gitops.sync.planning.step import Plan
-from gitops.sync.readiness import Readiness, health_rules
-from gitops.sync.report import WRITES, Action, Change, Outcome, UnitReport
+from gitops.sync.reporting.report import WRITES, Action, Change, Outcome, UnitReport
 from gitops.sync.requests import Requests
 from gitops.sync.rules import Mode
-from gitops.sync.schedule import Schedule
 from gitops.sync.state.inventory import Access, Address
 from gitops.sync.state.store import Store
 from gitops.sync.takeover.flux import Flux
 from gitops.sync.targets import FATAL, Targets
+from gitops.sync.walking.gate import Gate
+from gitops.sync.walking.readiness import Readiness, health_rules
+from gitops.sync.walking.schedule import Schedule
 
 UNITS_AT_ONCE = 8
 FIRST_BATCH_UNITS = 2

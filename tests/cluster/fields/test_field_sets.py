@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitops.cluster.field_sets import remove, split, union
+from gitops.cluster.fields.sets import remove, split, union
 from gitops.manifest.objects import clone
 
 NAMES = st.sampled_from("abc")

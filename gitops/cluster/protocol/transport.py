@@ -15,7 +15,7 @@ from urllib3 import exceptions
 
 from gitops import __version__
 from gitops.cluster.errors import ApiError, UnreachableError
-from gitops.cluster.session import Session
+from gitops.cluster.login.session import Session
 from gitops.manifest.errors import GitopsError
 
 JSON = "application/json"

@@ -1,0 +1,1 @@
+"""Who owns an object's fields, and which of them cannot change."""

@@ -1,0 +1,1 @@
+"""What a sync did: its report, the stored status, and Events."""

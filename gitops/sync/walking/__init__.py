@@ -1,0 +1,1 @@
+"""Taking the units in order: which may start, and waiting for their health."""
