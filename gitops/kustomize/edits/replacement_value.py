@@ -27,7 +27,7 @@ _TYPE_NAMES = {bool: "a boolean", int: "an integer", float: "a number", type(Non
 
 
 def read_source(body: Body, field_path: str, *, delimiter: str = "", index: int = 0) -> Callable[[], Any]:
-    """What gives a copy of the value at `field_path`, or of its piece number `index` between delimiters.
+    """What gives the value at `field_path`, or of its piece number `index` between delimiters.
 
     Unless it takes a piece, kustomize holds on to the field itself, and sees what targets do to it.
     """
@@ -38,7 +38,7 @@ def read_source(body: Body, field_path: str, *, delimiter: str = "", index: int 
                 "it is missing or empty", hint=None if field else _nearest_source(body, field_path)
             )
         if not delimiter:
-            return lambda: clone(field.get())
+            return field.get
         pieces = _pieces(value, delimiter)
         if not 0 <= index < len(pieces):
             raise GitopsError(f"options.index is {index}, and the value has {len(pieces)} pieces")
@@ -74,12 +74,13 @@ def write_target(
     delimiter: str = "",
     index: int = 0,
     create: bool = False,
+    on_copy: Callable[[Any, Any], None] = lambda copy, original: None,
 ) -> list[GitopsError]:
     """Write what `source` gives to every field at `field_path`, or to its piece number `index`.
 
     The path may go on into a string that holds JSON or YAML. An empty value in a field with no type is
     null, but a string where the field's mapping was written with `{}`. Returns the errors of the
-    fields whose type the value does not fit.
+    fields whose type the value does not fit. `on_copy` hears of each mapping or list that is written.
     """
     steps, misfits = split_path(field_path), []
     failure = f"cannot write the replacement's target {field_path}"
@@ -88,20 +89,23 @@ def write_target(
         if not fields:
             raise GitopsError("there is no such field", hint=nearest_field(body, steps))
         for field in fields:
+            if field.get() is CREATED and not is_scalar(source()):
+                field.set(type(source())())  # It may lie in the source, and be copied with it.
+        for field in fields:
             value = source()
             growth.copy(value, len(steps))
             if field.rest:
                 _write_embedded(body, steps, field, value, growth, create=create)
-            else:
-                new = _spliced(field.get(), value, delimiter, index) if delimiter else value
-                bracketed = (
-                    not text_of(new)
-                    and is_scalar(new)
-                    and scalars.written_of(field.holder).has_brackets(steps[:-1])
-                )
-                if misfit := _write(body, field, new, scalars, bracketed=bracketed):
-                    misfit.cause = f"{failure}: {misfit.cause}"
-                    misfits.append(misfit)
+                continue
+            new = _spliced(field.get(), value, delimiter, index) if delimiter else value
+            if not is_scalar(field.get()):
+                copy = clone(new)
+                if not is_scalar(new):
+                    on_copy(copy, new)
+                field.set(copy)
+            elif misfit := _write_scalar(body, field, new, scalars):
+                misfit.cause = f"{failure}: {misfit.cause}"
+                misfits.append(misfit)
     except GitopsError as error:
         raise GitopsError(f"{failure}: {error.cause}", hint=error.hint) from None
     return misfits
@@ -109,20 +113,14 @@ def write_target(
 
 def _spliced(old: Any, value: Any, delimiter: str, index: int) -> str:
     """An index before the first piece adds a prefix, and one after the last adds a suffix."""
-    if old is CREATED:
-        old = "" if is_scalar(value) else value
-    pieces = _pieces(old, delimiter)
+    pieces = _pieces("" if old is CREATED else old, delimiter)
     pieces[slice(0, 0) if index < 0 else slice(index, index + 1)] = [text_of(value)]
     return delimiter.join(pieces)
 
 
-def _write(
-    body: Body, field: Field, value: Any, scalars: ScalarNotes, *, bracketed: bool
-) -> GitopsError | None:
+def _write_scalar(body: Body, field: Field, value: Any, scalars: ScalarNotes) -> GitopsError | None:
     holder, key, old, text = field.holder, field.key, field.get(), text_of(value)
-    if not is_scalar(value if old is CREATED else old):
-        field.set(clone(value))
-        return None
+    bracketed = not text and is_scalar(value) and scalars.origins.is_in_brackets(body, holder)
     typed_as = UNTYPED if field.is_new or old is CREATED else scalars.typed_as(holder, key)
     if old is CREATED and isinstance(key, str):
         del holder[key]  # A key that had been deleted does not take up its former sharing.

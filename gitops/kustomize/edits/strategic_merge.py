@@ -34,7 +34,7 @@ def merge(
     `written` gives the quotes of the patch, and `place` its lines.
     """
     merger, patch = _Merger(body, schema, scalars), clone(patch)
-    scalars.note_origin(patch, written)
+    scalars.origins.note(patch, written)
     try:
         merged = merger.mapping(body, patch, None)
     except GitopsError as error:
@@ -102,11 +102,17 @@ class _Merger:
         elif type(held) is not type(given) and not (is_scalar(held) and is_scalar(given)):
             raise GitopsError(f"the object has {describe(held)} and the patch has {describe(given)}")
 
+        was_empty = not held
+        merged: Any
         if type(given) is dict:
-            return self.mapping(held, given, shape)
-        if type(given) is list:
-            return self._list(held, given, shape) if shape and shape.keys is not None else given
-        return given
+            merged = self.mapping(held, given, shape)
+        elif type(given) is list and shape and shape.keys is not None:
+            merged = self._list(held, given, shape)
+        else:
+            return given
+        if was_empty and merged and merged is not given:  # It takes the patch's brackets, or lack of them.
+            self._scalars.origins.note(merged, self._scalars.origins.of(given))
+        return merged
 
     def _list(self, held: list[Any] | None, given: list[Any], shape: Shape) -> list[Any] | None:
         directive = None if held is None else _take_list_directive(given)

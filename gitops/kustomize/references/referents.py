@@ -58,16 +58,17 @@ class Referents:
     def __init__(self, resources: Iterable[Resource]) -> None:
         # By former name, then by ("now", present scope), by ("first", original scope), and all under None.
         self._by_name: dict[str, dict[tuple[str, str] | None, list[Resource]]] = {}
-        # For each original scope, the scopes that its objects are in now, and its ServiceAccounts.
+        # For each original scope, the scopes that its objects are in now; and the same for the objects that
+        # state a namespace, since only those are within reach in the namespace of a RoleBinding's subject.
         self._moves: dict[str, set[str]] = {}
-        self._account_moves: dict[str, set[str]] = {}
+        self._stated_moves: dict[str, set[str]] = {}
         self._pools: dict[tuple[Wanted, tuple[str, ...]], _Pool] = {}
         self._reach: dict[Resource, tuple[str, ...]] = {}
         for resource in resources:
             now, first = resource.current.scope, resource.original.scope
             self._moves.setdefault(first, set()).add(now)
-            if _is_account(resource):
-                self._account_moves.setdefault(first, set()).add(now)
+            if resource.namespace:
+                self._stated_moves.setdefault(first, set()).add(now)
             for name in {former.name for former in resource.former}:
                 shelves = self._by_name.setdefault(name, {})
                 for key in (("now", now), ("first", first), None):
@@ -93,15 +94,15 @@ class Referents:
         if wanted.namespace is not None:
             # A namespace is read as an original one if anything within reach began in it.
             scopes = self._moves.get(wanted.namespace, set())
-            accounts = self._account_moves.get(wanted.namespace, set())
-            began = (scopes.intersection(reach[:2]) or accounts.intersection(reach)) if reach else scopes
+            stated = self._stated_moves.get(wanted.namespace, set())
+            began = (scopes.intersection(reach[:2]) or stated.intersection(reach)) if reach else scopes
             shelf = ("first" if began else "now", wanted.namespace)
         if reach:
             candidates = [
                 found
                 for scope in reach
                 for found in shelves.get(("now", scope), ())
-                if (scope in reach[:2] or _is_account(found))
+                if (scope in reach[:2] or found.namespace)
                 and shelf in (None, ("now", scope), ("first", found.original.scope))
             ]
         else:
@@ -123,10 +124,6 @@ def _reach(referrer: Resource) -> tuple[str, ...]:
     if any(type(namespace) is not str for namespace in elsewhere):
         raise referrer.error("the namespace of a subject must be a string")
     return tuple(dict.fromkeys([own, CLUSTER, *elsewhere]))
-
-
-def _is_account(resource: Resource) -> bool:
-    return resource.kind == "ServiceAccount" and bool(resource.namespace)
 
 
 def _has_been(resource: Resource, wanted: Type) -> bool:

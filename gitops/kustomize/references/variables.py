@@ -145,6 +145,8 @@ def _value(variable: _Variable, resources: ResourceSet) -> Any:
         raise variable.place.error(f"{variable.holder} has no field {variable.field_path}")
     if not is_scalar(value):
         return value
+    if re.fullmatch(r"[-+]?0[0-9]{1,18}", text_of(value)) and type(value) is not str:
+        return int(text_of(value))  # Here alone, a leading zero does not make it octal.
     return text_of(value) if is_null(value) or type(settle(value)) is str else settle(value)
 
 

@@ -119,7 +119,7 @@ class Resource(Manifest):
         if not self.metadata_map("annotations"):
             metadata = self.body["metadata"]
             if metadata.get("annotations") == {}:
-                self.scalars.note_origin(metadata["annotations"], UNWRITTEN)  # It loses its brackets.
+                self.scalars.origins.note(metadata["annotations"], UNWRITTEN)  # It loses its brackets.
             else:
                 metadata["annotations"] = {}
 

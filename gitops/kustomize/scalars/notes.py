@@ -20,8 +20,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from gitops.kustomize.scalars.origins import Origins, collections_in
 from gitops.kustomize.scalars.values import is_scalar, text_of
-from gitops.kustomize.scalars.written import UNWRITTEN, Way, Written, collections_in
+from gitops.kustomize.scalars.written import UNWRITTEN, Written
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
 from gitops.manifest.yaml import is_written_plain, read_scalar
@@ -48,19 +49,14 @@ class _Note:
 
 
 class ScalarNotes:
-    """Of one object. It goes by the identity of collections, so one that a copy replaces is forgotten.
+    """Of one object. It goes by the identity of collections, so one that a copy replaces is forgotten."""
 
-    Each table keeps the collection beside its `id`, which could otherwise pass to another.
-    """
-
-    __slots__ = ("_notes", "_origins", "_sharing", "_ways", "written")
+    __slots__ = ("_notes", "_sharing", "origins")
 
     def __init__(self, written: Written = UNWRITTEN) -> None:
-        self.written = written
-        self._origins: dict[int, tuple[Any, Written]] = {}
+        self.origins = Origins(written)
         self._sharing: dict[str, list[list[_Map]]] = {}
         self._notes: dict[int, tuple[Any, dict[_Key, _Note]]] = {}
-        self._ways: dict[int, tuple[Any, Way]] = {}
 
     def set_all(self, holders: list[_Map], key: str, value: str) -> None:
         """Set `key` in each mapping. Those that lacked it share it from now on."""
@@ -111,17 +107,6 @@ class ScalarNotes:
             return note.typed_as
         return holder[key]
 
-    def written_of(self, holder: Any) -> Written:
-        """The document that a collection came from: the object's own, or a patch."""
-        return self._origins.get(id(holder), (holder, self.written))[1]
-
-    def note_origin(self, value: Any, written: Written) -> None:
-        """Note where collections that may become part of the object were written."""
-        self._origins[id(value)] = value, written
-        for part in value.values() if type(value) is dict else value:
-            if not is_scalar(part):
-                self.note_origin(part, written)
-
     def carry(self, source: Any, old_key: _Key, holder: Any, key: _Key) -> None:
         """Note that a new field is a scalar from another collection."""
         self._notes.setdefault(id(holder), (holder, {}))[1][key] = self._note(source, old_key)
@@ -153,7 +138,7 @@ class ScalarNotes:
             for key, note in notes.items()
             if note.misfit and _still_holds(holder, key, note)
         ]
-        present = {id(holder) for holder, _ in collections_in(body)} if misfits else ()
+        present = set(map(id, collections_in(body))) if misfits else ()
         for holder, misfit in misfits:
             if id(holder) in present:
                 raise misfit
@@ -162,20 +147,14 @@ class ScalarNotes:
         """It may cost a second reading of the object's documents."""
         note = self._note(holder, key)
         if note.is_quoted is None:
-            first, way = note.first, partial(self._way_to, holder, body)
+            first, way = note.first, partial(self.origins.way_to, body, holder)
             note.is_quoted = type(first) is str and note.written.has_quotes(key, first, way)
         return note.is_quoted
-
-    def _way_to(self, holder: Any, body: Body) -> Way:
-        """One walk of the object serves until it has gained the collection that is asked for."""
-        if id(holder) not in self._ways:
-            self._ways = {id(found): (found, way) for found, way in collections_in(body)}
-        return self._ways.get(id(holder), (holder, ()))[1]
 
     def _note(self, holder: Any, key: _Key) -> _Note:
         notes = self._notes.setdefault(id(holder), (holder, {}))[1]
         if key not in notes:
-            notes[key] = _Note(holder[key], self.written_of(holder))
+            notes[key] = _Note(holder[key], self.origins.of(holder))
         return notes[key]
 
     def _notes_in(self, holder: Any) -> dict[_Key, _Note]:

@@ -5,7 +5,7 @@ Few builds ask, so a document is parsed a second time only at the first question
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gitops.manifest.yaml import is_written_plain, outline_file
 from gitops.manifest.yaml.scalars import RESOURCE_WORDS, SETTINGS_WORDS
@@ -24,7 +24,7 @@ class Written(Protocol):
     """Where an object or a patch came from."""
 
     def has_brackets(self, way: Way) -> bool:
-        """Whether these keys and positions lead into a collection written with `{}` or `[]`."""
+        """Whether `way` leads into a collection written with `{}` or `[]`."""
 
     def has_quotes(self, key: str | int, text: str, way: Callable[[], Way]) -> bool:
         """Whether the string `text` at `key` was in quotes. `way` leads to the collection that has it now."""
@@ -33,18 +33,32 @@ class Written(Protocol):
 class _Uniform:
     """Text that a program wrote, all in one style."""
 
-    def __init__(self, *, is_json: bool) -> None:
-        self._is_json = is_json
+    def __init__(self, *, brackets: bool = False, quotes: bool = False) -> None:
+        self._brackets, self._quotes = brackets, quotes
 
     def has_brackets(self, way: Way) -> bool:
-        return self._is_json
+        return self._brackets
 
     def has_quotes(self, key: str | int, text: str, way: Callable[[], Way]) -> bool:
-        return self._is_json or not is_written_plain(text)
+        return self._quotes or not is_written_plain(text)
 
 
-UNWRITTEN: Written = _Uniform(is_json=False)
-AS_JSON: Written = _Uniform(is_json=True)
+UNWRITTEN: Written = _Uniform()
+AS_JSON: Written = _Uniform(brackets=True, quotes=True)
+PRINTED_EMPTY: Written = _Uniform(brackets=True)
+
+
+class Copied(NamedTuple):
+    """One collection, which keeps the style that it had at `way` in `source`."""
+
+    source: Written
+    way: Way
+
+    def has_brackets(self, way: Way) -> bool:
+        return self.source.has_brackets(self.way)
+
+    def has_quotes(self, key: str | int, text: str, way: Callable[[], Way]) -> bool:
+        return self.source.has_quotes(key, text, lambda: self.way)
 
 
 class SourceFile:
@@ -52,10 +66,18 @@ class SourceFile:
 
     def __init__(self, content: bytes | str) -> None:
         self._content = content
+        self._named_items: dict[int, dict[str, Outline]] = {}
 
     @cached_property
     def outline(self) -> "FileOutline":
         return outline_file(self._content)
+
+    def items_by_name(self, items: "Outline") -> dict[str, "Outline"]:
+        if id(items) not in self._named_items:
+            self._named_items[id(items)] = {
+                name: item for item in items.parts.values() if (name := item.resolved.name)
+            }
+        return self._named_items[id(items)]
 
 
 class InFile:
@@ -77,9 +99,12 @@ class InFile:
         """The document, and each part of it on the way, as far as that exists."""
         outlines = self._file.outline.first_from(self._line)
         for step in way if self._item is None else ("items", str(self._item), *way):
-            if not outlines or step not in outlines[-1].parts:
+            parts = outlines[-1].parts if outlines else {}
+            if step not in parts and outlines and outlines[-1].is_list:
+                parts = self._file.items_by_name(outlines[-1])
+            if step not in parts:
                 break
-            outlines.append(outlines[-1].parts[step].resolved)
+            outlines.append(parts[step].resolved)
         return outlines
 
     @cached_property
@@ -132,16 +157,3 @@ def _index_scalars(holder: "Outline", way: Way, index: dict[tuple[str | None, st
             namesakes.quoted_by_way[way] = part.is_quoted
         elif key != "<<":
             _index_scalars(part, (*way, (holder.is_list and part.name) or key), index)
-
-
-def collections_in(value: Any, way: Way = ()) -> Iterator[tuple[Any, Way]]:
-    """Each mapping and list of an object, with the way to it."""
-    if type(value) is dict:
-        yield value, way
-        for key, item in value.items():
-            yield from collections_in(item, (*way, key))
-    elif type(value) is list:
-        yield value, way
-        for position, item in enumerate(value):
-            name = item.get("name") if type(item) is dict else None
-            yield from collections_in(item, (*way, str(name or position)))

@@ -128,7 +128,7 @@ def _apply_merge(
     _mark_notes(target)
     given = patch.body | {"apiVersion": target.api_version} if retarget else patch.body
     try:
-        body = merge(target.body, given, context.schema, target.scalars, patch.scalars.written, fields)
+        body = merge(target.body, given, context.schema, target.scalars, patch.scalars.origins.own, fields)
     except GitopsError as error:
         raise error.at(None, str(target)) from None
     if not body:
@@ -186,6 +186,7 @@ def _apply_json(
         if _lost_notes(target, target.body):
             target.forget_provenance()  # the rest is restored after a JSON patch
         target.scalars = ScalarNotes()
+        target.scalars.origins.note_reprinted(target.body)
         resources.changed(target)
         target.set_texts("annotations", target.texts("annotations"))
         if _has_notes(target):

@@ -74,7 +74,13 @@ def _apply(replacement: Body, resources: ResourceSet, context: Context) -> list[
                             Copy(value(), source, split_path(source_path), resource, split_path(path))
                         )
                     misfits = write_target(
-                        resource.body, path, value, context.growth, resource.scalars, **options
+                        resource.body,
+                        path,
+                        value,
+                        context.growth,
+                        resource.scalars,
+                        on_copy=partial(_keep_style, source, resource),
+                        **options,
                     )
                     context.deferred.extend(misfit.at(None, str(resource)) for misfit in misfits)
             except GitopsError as error:
@@ -82,6 +88,11 @@ def _apply(replacement: Body, resources: ResourceSet, context: Context) -> list[
             resources.changed(resource)
             changed.append(resource)
     return changed
+
+
+def _keep_style(source: Resource | None, target: Resource, copy: Any, original: Any) -> None:
+    if source:
+        target.scalars.origins.note_copy(copy, original, source.scalars.origins, source.body)
 
 
 def _source(replacement: Body, resources: ResourceSet) -> tuple[Callable[[], Any], Resource | None, str]:

@@ -124,7 +124,7 @@ def test_vars_take_the_final_value_and_keep_its_type(agreed):
     assert arguments == ["a-db:80", 80, "$(HOST)", "$(OTHER) $", "$(HOST", "$$"]
 
 
-def test_only_service_accounts_tell_what_a_subjects_namespace_means(agreed):
+def test_an_object_with_no_namespace_does_not_tell_what_a_subjects_means(agreed):
     subject = {"kind": "ServiceAccount", "name": "robot", "namespace": "default"}
     bound = obj("RoleBinding", "b", api="rbac.authorization.k8s.io/v1", subjects=[subject])
     bound["metadata"]["namespace"] = "two"
@@ -134,3 +134,27 @@ def test_only_service_accounts_tell_what_a_subjects_namespace_means(agreed):
         "r.yaml": stream(bound, obj("ConfigMap", "began-in-default")),
     }
     assert agreed("resources: [base, r.yaml]", files)[1]["subjects"][0]["name"] == "p-robot"
+
+
+def test_a_var_reads_a_leading_zero_as_decimal(agreed):
+    kustomization = """
+        resources: [r.yaml]
+        vars: [{name: V, objref: {apiVersion: v1, kind: X, name: x}, fieldref: {fieldPath: mode}}]
+        commonAnnotations: {a: x$(V)}
+    """
+    (body,) = agreed(kustomization, {"r.yaml": "{apiVersion: v1, kind: X, metadata: {name: x}, mode: 0755}"})
+    assert body["metadata"]["annotations"] == {"a": "x755"}
+
+
+def test_any_object_that_states_a_namespace_tells_what_a_subjects_means(agreed):
+    subject = {"kind": "ServiceAccount", "name": "robot", "namespace": "default"}
+    bound = obj("RoleBinding", "b", api="rbac.authorization.k8s.io/v1", subjects=[subject])
+    bound["metadata"]["namespace"] = "two"
+    settings = obj("ConfigMap", "began-in-default")
+    settings["metadata"]["namespace"] = "default"
+    files = {
+        "base/kustomization.yaml": "resources: [r.yaml]\nnamespace: default\nnamePrefix: p-",
+        "base/r.yaml": "{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot, namespace: one}}",
+        "r.yaml": stream(bound, settings),
+    }
+    assert agreed("resources: [base, r.yaml]", files)[1]["subjects"][0]["name"] == "robot"

@@ -51,3 +51,38 @@ def test_each_file_is_outlined_once_in_whatever_order_patches_come(built, monkey
     found = built(f"resources: {list(files)}\npatches: [{{path: p.yaml}}]", files | {"p.yaml": patches})
     assert [manifest.body["data"] for manifest in found] == [{"k": "1"}] * 16
     assert len(outlined) == 8
+
+
+def copying(source, target):
+    aim = {"select": {"name": "a"}, "fieldPaths": [target], "options": {"create": True}}
+    return {"source": {"name": "a", "fieldPath": source}, "targets": [aim]}
+
+
+SPEC = """spec:
+  blank: ""
+  empty: {}
+  none: []
+  flow: {k: 1}
+  block:
+    k: 1
+  items:
+  - {name: flow}
+  - name: block
+"""
+JSON_PATCH = {"target": {"name": "a"}, "patch": "- {op: add, path: /z, value: 1}"}
+MERGE_PATCH = {"patch": config("a", "spec:\n  empty:\n    k: 1\n  added: {k: 1}\n  block: {j: 1}")}
+
+
+@table(
+    as_written={},
+    after_a_json_patch={"patches": [JSON_PATCH]},
+    after_a_merge={"patches": [MERGE_PATCH]},
+    after_both={"patches": [JSON_PATCH, MERGE_PATCH]},
+    after_a_block_copy={"replacements": [copying("spec.block", "spec.empty")]},
+    after_a_bracketed_copy={"replacements": [copying("spec.flow", "spec.block")]},
+    after_a_copy_into_itself={"replacements": [copying("spec", "spec.added")]},
+)
+def test_brackets_stay_with_their_collection(tool, case):
+    holders = ("empty.new", "none.0", "flow", "block", "added", "items.[name=flow]", "items.*.new")
+    blanks = [copying("spec.blank", f"spec.{holder}.e") for holder in holders]
+    assert_agrees(tool, config("a", SPEC), case | {"replacements": case.get("replacements", []) + blanks})
