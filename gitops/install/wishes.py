@@ -9,7 +9,7 @@ from gitops.config.settings import API_VERSION, KIND, ReconcilerConfig
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, mapping_at
 from gitops.manifest.yaml import read_documents, write_documents
-from gitops.source.git_url import GitUrl
+from gitops.source.git.url import GitUrl
 from gitops.sync.assignment import load_runnable
 
 _EVERY_INTERFACE = ("", "0.0.0.0", "::")

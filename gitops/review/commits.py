@@ -25,8 +25,8 @@ from gitops.render.units.ownership import Address, addresses
 from gitops.render.units.unit import Unit, UnitId
 from gitops.render.walk import Outcome, render_all, render_tree
 from gitops.review.comparison import Comparison, uncertain_names
-from gitops.source.commit import open_commit
 from gitops.source.folder import FolderTree
+from gitops.source.git.commit import open_commit
 from gitops.source.subtree import SubTree
 
 if TYPE_CHECKING:

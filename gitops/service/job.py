@@ -14,7 +14,7 @@ from gitops.manifest.tracing import span
 from gitops.process.logs import log_failure, worded
 from gitops.render.steps.pinning import ImageSettings
 from gitops.service.report_log import ReportLog
-from gitops.source.git_process import kill_running
+from gitops.source.git.process import kill_running
 from gitops.sync.assignment import Follower, keys_of, rules_of
 from gitops.sync.instance import Instance
 from gitops.sync.reconciler import Reconciler

@@ -8,8 +8,8 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.tree import Tree
 
 if TYPE_CHECKING:
-    from gitops.source.commit import CommitTree
-    from gitops.source.git_url import GitUrl
+    from gitops.source.git.commit import CommitTree
+    from gitops.source.git.url import GitUrl
 
 DOWNLOAD_TIMEOUT_SECONDS = 60.0
 
@@ -29,7 +29,7 @@ class RemoteBases:
 
     def checkout(self, url: str, ref: str | None, *, submodules: bool, timeout: float) -> Tree:
         """A repository at a branch, a tag, any other ref or a full commit id; at its HEAD for None."""
-        from gitops.source.git_url import GitUrl
+        from gitops.source.git.url import GitUrl
 
         return self._checkout(GitUrl.parse(url), ref or "HEAD", submodules, timeout)
 
@@ -40,9 +40,9 @@ class RemoteBases:
 
     def _checkout(self, url: "GitUrl", ref: str, submodules: bool, timeout: float) -> "CommitTree":
         from gitops.manifest.deadline import Deadline
-        from gitops.source.clone import Clone
-        from gitops.source.commit import CommitTree
-        from gitops.source.git_remote import GitRemote
+        from gitops.source.git.clone import Clone
+        from gitops.source.git.commit import CommitTree
+        from gitops.source.git.remote import GitRemote
 
         def open_submodule(parent: CommitTree, path: str, commit: str) -> CommitTree:
             return self._checkout(url.submodule(parent.submodule_url(path)), commit, submodules, timeout)

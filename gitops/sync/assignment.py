@@ -8,10 +8,10 @@ from gitops.config.settings import ReconcilerConfig, Source
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import ObjectId, mapping_at
 from gitops.render.units.unit import Unit
-from gitops.source.credentials import GitCredentials
-from gitops.source.git import GitRef, GitSource
-from gitops.source.git_url import GitUrl
-from gitops.source.signatures import Verification
+from gitops.source.git.credentials import GitCredentials
+from gitops.source.git.repository import GitRef, GitSource
+from gitops.source.git.signatures import Verification
+from gitops.source.git.url import GitUrl
 from gitops.sync.instance import Instance
 from gitops.sync.renders import Snapshot
 from gitops.sync.rules import Mode, Rules

@@ -18,12 +18,12 @@ from gitops.render.supply.live import LiveInputs
 from gitops.render.walk import render_all
 from gitops.sops.keyring import Keyring
 from gitops.sops.program import Sops
-from gitops.source.git_url import GitUrl
+from gitops.source.git.url import GitUrl
 from gitops.source.remote import RemoteBases
 
 if TYPE_CHECKING:
     from gitops.images.digests import LastDigests
-    from gitops.source.git import GitSource
+    from gitops.source.git.repository import GitSource
 
 PLACEHOLDER = "sops-placeholder"
 

@@ -1,8 +1,8 @@
 import pytest
 
 from gitops.manifest.errors import GitopsError
-from gitops.source.credentials import GitCredentials
-from gitops.source.git import GitSource
+from gitops.source.git.credentials import GitCredentials
+from gitops.source.git.repository import GitSource
 from tests.support.git_repo import GitRepo
 from tests.support.git_servers import *  # noqa: F403
 from tests.support.web_server import WebServer

@@ -7,8 +7,8 @@ import pytest
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.tree import Entry
-from gitops.source.commit import open_commit
 from gitops.source.folder import FolderTree
+from gitops.source.git.commit import open_commit
 from tests.support.files import write_tree
 
 FILES = {"top.yaml": "top", "a/b/deep.yaml": "deep", "a/near.yaml": "near"}

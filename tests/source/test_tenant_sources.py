@@ -1,6 +1,6 @@
 import pytest
 
-from gitops.source.git import GitRef, GitSource
+from gitops.source.git.repository import GitRef, GitSource
 
 LOGIN = {"username": b"me", "password": b"s3cret"}
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from gitops.sandbox.cluster import Sandbox
-from gitops.source.git import GitRef, GitSource
+from gitops.source.git.repository import GitRef, GitSource
 from gitops.sync.renders import Snapshot
 from gitops.sync.rules import Rules
 from tests.support.cluster import namespace_object

@@ -65,7 +65,7 @@ def command(**options: Any) -> int:
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     from gitops.cli.output import sync as sync_output
     from gitops.cluster.client import connect
-    from gitops.source.git_process import kill_running
+    from gitops.source.git.process import kill_running
     from gitops.sync.assignment import keys_of, rules_of
     from gitops.sync.once import sync_once
     from gitops.sync.reconciler import Reconciler

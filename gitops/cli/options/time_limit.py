@@ -20,7 +20,7 @@ def time_limit(duration: str) -> Iterator[None]:
     """Ends the process when the time is up, so use it only around work that writes nothing."""
     from gitops.config.duration import parse_duration
     from gitops.source.cache_slot import discard_passing
-    from gitops.source.git_process import kill_running
+    from gitops.source.git.process import kill_running
 
     def expire(*_: object) -> None:
         # An exception could be swallowed by whichever finaliser or import happens to be running.

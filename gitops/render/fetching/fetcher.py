@@ -12,7 +12,7 @@ from gitops.render.fetching.order import KINDS, Artifact, Order, Terms
 from gitops.render.supply.inputs import MissingInputError
 
 if TYPE_CHECKING:
-    from gitops.source.git import GitSource
+    from gitops.source.git.repository import GitSource
 
 FETCHES_AT_ONCE = 8
 MAX_UNREAD_SYNCS = 100  # Then the files of a source are let go: it has most likely been removed.

@@ -9,9 +9,9 @@ from gitops.manifest.objects import Manifest, mapping_at
 from gitops.manifest.typed import Record, decode
 from gitops.render.fetching.order import MAX_TENANT_TIMEOUT_SECONDS, Artifact, Order, Terms
 from gitops.render.units.spec import LocalRef
-from gitops.source.credentials import GitCredentials
-from gitops.source.git import GitRef, GitSource
-from gitops.source.signatures import Verification
+from gitops.source.git.credentials import GitCredentials
+from gitops.source.git.repository import GitRef, GitSource
+from gitops.source.git.signatures import Verification
 
 DEFAULT_BRANCH = "master"  # Flux's, whatever the remote's HEAD is
 

@@ -7,8 +7,8 @@ from typing import Self
 
 from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
-from gitops.source.credentials import plain_lines, secret_error
-from gitops.source.signature_programs import openpgp_fault, ssh_fault
+from gitops.source.git.credentials import plain_lines, secret_error
+from gitops.source.git.signature_programs import openpgp_fault, ssh_fault
 
 MODES = ("HEAD", "head", "Tag", "TagAndHEAD")
 

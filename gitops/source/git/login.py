@@ -9,8 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from gitops.manifest.errors import GitopsError
-from gitops.source.credentials import GitCredentials
-from gitops.source.git_url import GitUrl
+from gitops.source.git.credentials import GitCredentials
+from gitops.source.git.url import GitUrl
 
 # How to run programs, reach the network and whom to trust there. None of it says who we are.
 _HARMLESS = re.compile(

@@ -9,9 +9,9 @@ from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_CLONE_BYTES
 from gitops.source.cache_slot import Slot, disk_use
-from gitops.source.git_objects import Objects
-from gitops.source.git_process import GitFailedError, run_git
-from gitops.source.git_remote import GitRemote
+from gitops.source.git.objects import Objects
+from gitops.source.git.process import GitFailedError, run_git
+from gitops.source.git.remote import GitRemote
 
 _FETCHED = "refs/gitops/fetched"
 _BRANCH = "refs/gitops/branch"

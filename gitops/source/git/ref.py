@@ -7,8 +7,8 @@ from typing import NamedTuple
 from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.semver import all_highest, check_range
-from gitops.source.clone import check_ref_name, is_commit_id
-from gitops.source.git_remote import GitRemote
+from gitops.source.git.clone import check_ref_name, is_commit_id
+from gitops.source.git.remote import GitRemote
 
 _PEELED = "^{}"
 

@@ -2,9 +2,9 @@
 
 from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
-from gitops.source.clone import Clone
-from gitops.source.commit import CommitTree, SubmoduleOpener
-from gitops.source.git_remote import GitRemote
+from gitops.source.git.clone import Clone
+from gitops.source.git.commit import CommitTree, SubmoduleOpener
+from gitops.source.git.remote import GitRemote
 
 MAX_SUBMODULE_DEPTH = 10
 

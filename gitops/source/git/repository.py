@@ -4,14 +4,14 @@ import threading
 
 from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
-from gitops.source.clone import Clone, Fetched
-from gitops.source.commit import CommitTree
-from gitops.source.credentials import GitCredentials
-from gitops.source.git_ref import GitRef, Resolved, resolve
-from gitops.source.git_remote import GitRemote
-from gitops.source.git_url import GitUrl
-from gitops.source.signatures import Verification
-from gitops.source.submodules import submodule_opener
+from gitops.source.git.clone import Clone, Fetched
+from gitops.source.git.commit import CommitTree
+from gitops.source.git.credentials import GitCredentials
+from gitops.source.git.ref import GitRef, Resolved, resolve
+from gitops.source.git.remote import GitRemote
+from gitops.source.git.signatures import Verification
+from gitops.source.git.submodules import submodule_opener
+from gitops.source.git.url import GitUrl
 
 __all__ = ["DEFAULT_TIMEOUT_SECONDS", "GitRef", "GitSource"]
 

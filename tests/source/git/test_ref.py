@@ -1,4 +1,4 @@
-from gitops.source.git import GitRef, GitSource
+from gitops.source.git.repository import GitRef, GitSource
 
 
 def release(repo, tag, *options):

@@ -11,8 +11,8 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_FILE_BYTES
 from gitops.manifest.tree import Tree, blob_id
 from gitops.source.confined import ConfinedTree, Node
-from gitops.source.git_objects import READ_TIMEOUT_SECONDS, Item, Objects
-from gitops.source.git_process import GitFailedError, run_git
+from gitops.source.git.objects import READ_TIMEOUT_SECONDS, Item, Objects
+from gitops.source.git.process import GitFailedError, run_git
 
 # Given a tree, and the path and commit of a submodule in it, opens that submodule.
 SubmoduleOpener = Callable[["CommitTree", str, str], "CommitTree"]

@@ -8,7 +8,7 @@ import pytest
 
 from gitops.manifest.errors import GitopsError
 from gitops.source.cache_slot import disk_use
-from gitops.source.git import GitRef, GitSource
+from gitops.source.git.repository import GitRef, GitSource
 from tests.support.web_server import closed_port
 
 MAIN = GitRef(branch="main")
@@ -204,7 +204,7 @@ def test_recovers_from_damage(git_repo, slots, damage):
 
 
 def test_disk_use_stays_flat(git_repo, slots, monkeypatch):
-    monkeypatch.setattr("gitops.source.clone._MAX_PACKS", 2)
+    monkeypatch.setattr("gitops.source.git.clone._MAX_PACKS", 2)
     source = GitSource(git_repo.url)
     for _ in range(9):
         git_repo.commit({"noise": (noise := os.urandom(100_000))})
@@ -213,7 +213,7 @@ def test_disk_use_stays_flat(git_repo, slots, monkeypatch):
 
 
 def test_refuses_a_repository_past_the_limit(git_repo, slots, monkeypatch):
-    monkeypatch.setattr("gitops.source.clone.MAX_CLONE_BYTES", 50_000)
+    monkeypatch.setattr("gitops.source.git.clone.MAX_CLONE_BYTES", 50_000)
     git_repo.commit({"noise": os.urandom(100_000)})
     assert "larger than the limit" in failure(GitSource(git_repo.url))
     assert slots() == []
@@ -222,9 +222,9 @@ def test_refuses_a_repository_past_the_limit(git_repo, slots, monkeypatch):
 def test_processes_share_the_cache_while_the_branch_moves(git_repo, slots):
     script = """
 import sys
-from gitops.source import clone, git
+from gitops.source.git import clone, repository
 clone._MAX_PACKS = 1
-source = git.GitSource(sys.argv[1])
+source = repository.GitSource(sys.argv[1])
 print(flush=True)
 while source.fetch().read("n") != b"5":
     pass

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from gitops.manifest.deadline import Deadline
-from gitops.source.git_process import GitFailedError, run_git
+from gitops.source.git.process import GitFailedError, run_git
 
 READ_TIMEOUT_SECONDS = 120.0
 

@@ -1,7 +1,7 @@
 import pytest
 
 from gitops.manifest.errors import GitopsError
-from gitops.source.git_url import GitUrl
+from gitops.source.git.url import GitUrl
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gitops.manifest.errors import GitopsError
-from gitops.source.commit import open_commit
+from gitops.source.git.commit import open_commit
 
 
 def test_reads_an_older_commit_from_any_folder_of_the_checkout(git_repo):
@@ -74,7 +74,8 @@ def test_a_preview_imports_no_network_library(git_repo):
     git_repo.commit({"a.yaml": "a"})
     script = """
 import sys
-from gitops.source import commit, git, remote
+from gitops.source import remote
+from gitops.source.git import commit, repository
 remote.RemoteBases()
 commit.open_commit(sys.argv[1], "HEAD").read("a.yaml")
 print({"git", "urllib3"} & set(sys.modules))

@@ -8,8 +8,8 @@ import pytest
 import trustme
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
-from gitops.source.credentials import GitCredentials
-from gitops.source.git import GitRef
+from gitops.source.git.credentials import GitCredentials
+from gitops.source.git.repository import GitRef
 from tests.support.git_servers import HttpsGitServer, SshKey
 from tests.support.waiting import eventually
 
@@ -158,8 +158,8 @@ def test_a_kill_during_a_fetch_leaves_no_secret_anywhere(repo, https_git, cache,
     https_git.routes[path] = lambda _: release.wait(120)
     script = """
 import ast, logging, sys
-from gitops.source.credentials import GitCredentials
-from gitops.source.git import GitRef, GitSource
+from gitops.source.git.credentials import GitCredentials
+from gitops.source.git.repository import GitRef, GitSource
 logging.basicConfig(level="DEBUG")
 credentials = GitCredentials.from_secret(ast.literal_eval(input()), name="auth")
 GitSource(sys.argv[1], GitRef(commit=sys.argv[2]), credentials=credentials).fetch()
@@ -182,7 +182,7 @@ GitSource(sys.argv[1], GitRef(commit=sys.argv[2]), credentials=credentials).fetc
 
 
 def test_a_clone_made_with_secrets_goes_with_its_process(repo, web, served, slots):
-    script = "import sys; from gitops.source.git import GitSource; GitSource(sys.argv[1]).fetch()"
+    script = "import sys; from gitops.source.git.repository import GitSource; GitSource(sys.argv[1]).fetch()"
     for login, kept in (("me:s3cret@", 0), ("", 1)):
         subprocess.run([sys.executable, "-c", script, served(repo).replace("//", f"//{login}")], check=True)
         assert len(slots()) == kept

@@ -9,9 +9,9 @@ from dataclasses import astuple, dataclass, replace
 from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.redaction import Redactor
-from gitops.source.credentials import GitCredentials
-from gitops.source.git_process import GitFailedError, run_git, with_gitpython
-from gitops.source.git_url import GitUrl
+from gitops.source.git.credentials import GitCredentials
+from gitops.source.git.process import GitFailedError, run_git, with_gitpython
+from gitops.source.git.url import GitUrl
 
 # Never stored, so that a folder's name in the cache cannot confirm a guess at a password.
 _PROCESS_KEY = os.urandom(32)
@@ -60,7 +60,7 @@ class GitRemote:
         with ExitStack() as files:
             changes: dict[str, str | None] = {}
             if self.credentials or self.confined:
-                from gitops.source.git_login import login_environment
+                from gitops.source.git.login import login_environment
 
                 changes = login_environment(url, self.credentials, files)
             try:

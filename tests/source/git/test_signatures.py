@@ -4,8 +4,8 @@ import time
 import psutil
 import pytest
 
-from gitops.source.git import GitRef, GitSource
-from gitops.source.signatures import Verification
+from gitops.source.git.repository import GitRef, GitSource
+from gitops.source.git.signatures import Verification
 from tests.support.git_servers import OpenPgpSigner, SshKey, signed_commit
 
 

@@ -1,0 +1,1 @@
+"""Git repositories, local or remote, as `Tree`s. `repository` is the way in to a remote one."""
