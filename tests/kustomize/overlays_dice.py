@@ -13,6 +13,10 @@ class Quoted(str):
     """A string to write with quotes that it does not need."""
 
 
+class Bracketed(dict):
+    """A mapping to write between `{` and `}`."""
+
+
 class Inline(list):
     """Documents to write as one string, as an inline patch is."""
 
@@ -28,6 +32,9 @@ _Dumper.add_representer(
 )
 _Dumper.add_representer(
     Quoted, lambda _, text: yaml.ScalarNode("tag:yaml.org,2002:str", str(text), style='"')
+)
+_Dumper.add_representer(
+    Bracketed, lambda dumper, pairs: dumper.represent_mapping("tag:yaml.org,2002:map", dict(pairs), True)
 )
 _Dumper.add_representer(
     Inline, lambda _, docs: yaml.ScalarNode("tag:yaml.org,2002:str", dump(docs), style="|")

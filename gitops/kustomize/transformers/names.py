@@ -38,6 +38,8 @@ def _wrap(resource: Resource, fields: FieldTable, prefix: str, suffix: str) -> N
                 resource.prefixes += (prefix,)
             else:
                 resource.suffixes += (suffix,)
+        if spec not in fields.select(resource.api_version, resource.kind):
+            continue  # A patch has changed the kind.
         for holder, key in find_sites(resource, spec, str):
             old = require_scalar(resource, (holder, key))
             holder[key] = retyped(prefix + text_or_empty(old) + suffix, old)

@@ -187,3 +187,20 @@ def test_a_replica_count_does_not_take_the_quotes_of_a_patch(agreed):
     kustomization = "resources: [r.yaml]\npatches: [{path: p.yaml}]\nreplicas: [{name: a, count: 2}]"
     [body] = agreed(kustomization, {"r.yaml": f"{text}1\n", "p.yaml": f"{text}'7'\n"})
     assert body["spec"]["replicas"] == 2
+
+
+def test_a_prefix_for_one_kind_spares_an_object_that_has_left_it(agreed):
+    kustomization = """
+        resources: [a.yaml]
+        patches:
+        - {target: {name: a}, patch: "{kind: Gadget, metadata: {name: a}}", options: {allowKindChange: true}}
+        transformers: [prefix.yaml]
+    """
+    files = {
+        "a.yaml": "{apiVersion: v1, kind: Widget, metadata: {name: a}}",
+        "prefix.yaml": """
+            {apiVersion: builtin, kind: PrefixTransformer, metadata: {name: p}, prefix: x-,
+             fieldSpecs: [{path: metadata/name, kind: Widget}]}
+        """,
+    }
+    assert agreed(kustomization, files)[0]["metadata"]["name"] == "a"
