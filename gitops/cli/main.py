@@ -15,6 +15,7 @@ from gitops.manifest.errors import GitopsError
 EXIT_DIFFERENT = 1
 EXIT_ERROR = 2
 EXIT_INTERRUPTED = 130
+EXIT_BROKEN_PIPE = 141
 
 _SECTIONS = {
     "Preview a repository": ("build", "diff", "explain", "check", "images", "kustomize"),
@@ -38,13 +39,19 @@ class LazyGroup(HintingGroup):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         files = os.listdir(commands.__path__[0])
-        return sorted(name.removesuffix(".py") for name in files if not name.startswith("_"))
+        return sorted(name.removesuffix(".py") for name in files if name.endswith(".py") and name[0] != "_")
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # As under `| head`. click would exit with 1, which means "differences".
+            os._exit(EXIT_BROKEN_PIPE)
 
     def hint(self, ctx: click.Context, word: str) -> str | None:
         if word in _KNOWN_ELSEWHERE:
@@ -83,14 +90,33 @@ def report(error: GitopsError) -> None:
     click.echo(f"error: {error}", err=True)
 
 
+def _report_usage(error: click.UsageError) -> None:
+    if ctx := error.ctx:
+        click.echo(f"{ctx.get_usage()}\nTry `{ctx.command_path} --help`.\n", err=True)
+    message = error.format_message()
+    report(GitopsError(message[:1].lower() + message[1:]))
+
+
+def _report_crash(error: Exception) -> None:
+    """Python would exit with 1, which means "differences", and show a text that may quote a secret."""
+    import traceback
+
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    click.echo(f"Traceback (most recent call last):\n{frames}", err=True, nl=False)
+    report(GitopsError(f"internal error: {type(error).__name__}"))
+
+
 def main() -> None:
     try:
         status = gitops.main(prog_name="gitops", standalone_mode=False)
     except GitopsError as error:
         report(error)
         status = EXIT_ERROR
-    except click.ClickException as error:
+    except click.exceptions.NoArgsIsHelpError as error:
         error.show()
+        status = EXIT_ERROR
+    except click.UsageError as error:
+        _report_usage(error)
         status = EXIT_ERROR
     except OSError as error:  # such as a full disk under stdout
         report(
@@ -102,5 +128,8 @@ def main() -> None:
         status = EXIT_ERROR
     except click.Abort:
         status = EXIT_INTERRUPTED
+    except Exception as error:
+        _report_crash(error)
+        status = EXIT_ERROR
     gc.freeze()  # The collection at exit would walk all that was imported and built.
     sys.exit(status)

@@ -1,21 +1,18 @@
 """What `gitops suspend` and `gitops resume` share."""
 
-from typing import Any
-
 import click
 
-from gitops.cli.options.common import instance_of
+from gitops.cli.options.common import InstanceOptions, client_of, instance_of
 
 units_argument = click.argument("names", metavar="[UNIT]...", nargs=-1)
 
 
-def change_suspension(names: tuple[str, ...], options: dict[str, Any], *, suspended: bool) -> None:
-    from gitops.cluster.client import connect
+def change_suspension(names: tuple[str, ...], options: InstanceOptions, *, suspended: bool) -> None:
     from gitops.sync.state.control import Controls
     from gitops.sync.steering import set_suspended
 
     instance = instance_of(options)
-    with connect(kubeconfig=options["kubeconfig"], context=options["context"]) as client:
+    with client_of(options) as client:
         units = set_suspended(client, instance, names, suspended=suspended)
         control = Controls(client, instance).read()
     for subject in [f"unit {unit}" for unit in units] or [f"instance {instance}"]:

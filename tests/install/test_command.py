@@ -127,7 +127,7 @@ def test_takes_over_nothing_of_others(install, kubectl, get, namespace):
     assert get("serviceaccounts")["items"] == []
 
     result = install("--url", URL, "--instance", "blue")
-    assert f"gitops status --instance blue -n {namespace}" in result.stderr
+    assert f" --instance blue --namespace {namespace}\n" in result.stderr
     assert "pod-security.kubernetes.io/enforce" not in get(f"namespace/{namespace}")["metadata"]["labels"]
 
 

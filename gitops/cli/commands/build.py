@@ -1,21 +1,31 @@
 """`gitops build`: print what a sync would apply."""
 
 import gc
-from typing import Any
+from typing import Unpack
 
 import click
 
 from gitops.cli.groups import UnitGroup, examples
-from gitops.cli.options.common import ANY_PATH, output_option, server_options
-from gitops.cli.options.helm import helm_options, with_releases
+from gitops.cli.options.common import ServerOptions, output_option, server_options
+from gitops.cli.options.helm import HelmOptions, helm_options, with_releases
 from gitops.cli.options.live_inputs import has_a_cluster, live_inputs, names_a_cluster
-from gitops.cli.options.repository import preview_inputs, preview_options
+from gitops.cli.options.repository import PreviewOptions, preview_inputs, preview_options
 from gitops.cli.options.time_limit import time_limit, timeout_option
-from gitops.cli.options.unit import open_root, open_unit, unit_options
+from gitops.cli.options.types import ANY_PATH
+from gitops.cli.options.unit import UnitOptions, open_root, open_unit, unit_options
 
 decrypt_option = click.option(
     "--decrypt", is_flag=True, help="Show secret values, decrypted with your sops keys."
 )
+
+
+class _AllOptions(PreviewOptions, HelmOptions, ServerOptions):
+    cluster: bool
+
+
+class _OneOptions(UnitOptions, HelmOptions, ServerOptions):
+    dry_run: bool
+    timeout: str
 
 
 @click.group("build", cls=UnitGroup)
@@ -35,12 +45,12 @@ def command() -> None:
 @click.option("--output-dir", type=ANY_PATH, metavar="DIR", help="Write NAMESPACE/NAME.yaml for each unit.")
 @decrypt_option
 @click.option(
-    "--cluster", is_flag=True, help="Read the variable sources that the repository lacks from the cluster."
+    "--cluster", is_flag=True, help="Read from the cluster the variables that the repository lacks."
 )
 @helm_options
 @server_options
 @preview_options
-def build_all(path: str | None, output: str, output_dir: str | None, **options: Any) -> int:
+def build_all(path: str | None, output: str, output_dir: str | None, **options: Unpack[_AllOptions]) -> int:
     """Build every unit under the root PATH, in dependency order.
 
     PATH is the folder that Flux syncs. At the top of a repository with one cluster, it is found by search.
@@ -80,7 +90,7 @@ def build_all(path: str | None, output: str, output_dir: str | None, **options: 
 @helm_options
 @server_options
 @preview_options
-def build_kustomization(output: str, **options: Any) -> int:
+def build_kustomization(namespace: str, output: str, **options: Unpack[_OneOptions]) -> int:
     """Build the Flux Kustomization NAME, as `flux build kustomization` does.
 
     It is looked up in the repository, with its parents' patches, and else in the cluster.
@@ -91,7 +101,7 @@ def build_kustomization(output: str, **options: Any) -> int:
 
     with time_limit(options["timeout"]):
         live = live_inputs(options) if has_a_cluster(options) and not options["dry_run"] else None
-        checkout, request = open_unit(options, live)
+        checkout, request = open_unit(options, namespace, live)
         repository, unit = select(request, checkout.tree, preview_inputs(options, checkout.urls, live))
         outcomes = render_tree(repository, unit, recursive=options["recursive"])
         built.copy_missing_namespaces(outcomes)

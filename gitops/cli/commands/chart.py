@@ -6,9 +6,9 @@ import os
 import click
 
 from gitops.cli.groups import examples
-from gitops.cli.options.common import ANY_PATH
+from gitops.cli.options.kustomize import load_restrictor_option
+from gitops.cli.options.types import ANY_PATH
 
-_ROOT_ONLY = "LoadRestrictionsRootOnly"
 _SELECTION = "VALUE=KIND/NAME"
 
 
@@ -37,17 +37,23 @@ _SELECTION = "VALUE=KIND/NAME"
     default="crds",
     help="The folder for CRDs. Helm installs crds first, and upgrades only templates. Default: crds.",
 )
-@click.option("--key", "keys", metavar=_SELECTION, multiple=True, help="Put these objects' values there.")
-@click.option("--optional", metavar=_SELECTION, multiple=True, help="Install these only while VALUE is true.")
+@click.option(
+    "--key",
+    "keys",
+    metavar=_SELECTION,
+    multiple=True,
+    help="Put these objects' values under VALUE. Repeatable.",
+)
+@click.option(
+    "--optional",
+    metavar=_SELECTION,
+    multiple=True,
+    help="Install these objects only while VALUE is true. Repeatable.",
+)
 @click.option(
     "--off", metavar="VALUE", multiple=True, help="Make the VALUE of an --optional default to false."
 )
-@click.option(
-    "--load-restrictor",
-    type=click.Choice([_ROOT_ONLY, "LoadRestrictionsNone"]),
-    default=_ROOT_ONLY,
-    help="As for `gitops kustomize`.",
-)
+@load_restrictor_option
 def command(
     sources: tuple[str, ...],
     out_dir: str,
@@ -59,9 +65,12 @@ def command(
     keys: tuple[str, ...],
     optional: tuple[str, ...],
     off: tuple[str, ...],
-    load_restrictor: str,
+    restrict_loads: bool,
 ) -> None:
-    """Export a kustomization, a folder, files or stdin (-) as a Helm chart in OUT_DIR."""
+    """Export a kustomization, a folder, files or stdin (-) as a Helm chart in OUT_DIR.
+
+    VALUE is a dotted key of values.yaml. KIND/NAME takes wildcards, and several with commas between them.
+    """
     from gitops.chart.choices import Choices, Selection
     from gitops.chart.export import export
     from gitops.chart.output import ChartFolder
@@ -81,7 +90,7 @@ def command(
         off=off,
     )
     folder = ChartFolder(out_dir)
-    manifests = read_sources(sources, out_dir=out_dir, restrict_loads=load_restrictor == _ROOT_ONLY)
+    manifests = read_sources(sources, out_dir=out_dir, restrict_loads=restrict_loads)
     dependencies = folder.dependencies()
     chart = export(manifests, choices, dependencies=dependencies)
     kept = folder.write(chart.files)

@@ -2,23 +2,32 @@
 
 import gc
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from gitops.cli.groups import examples
 from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR, report
-from gitops.cli.options.common import ANY_PATH, output_option
+from gitops.cli.options.common import output_option
 from gitops.cli.options.config import config_of
-from gitops.cli.options.helm import helm_options, with_releases
+from gitops.cli.options.helm import HelmOptions, helm_options, with_releases
+from gitops.cli.options.kustomize import folder_if_kustomization
 from gitops.cli.options.labels import labels_option
-from gitops.cli.options.repository import preview_inputs, preview_options
+from gitops.cli.options.repository import PreviewOptions, preview_inputs, preview_options
+from gitops.cli.options.types import ANY_PATH
 from gitops.cli.options.unit import open_root
 from gitops.manifest.errors import GitopsError
 
 if TYPE_CHECKING:
+    from gitops.config.policy import LabelRule
     from gitops.policy.standard import Standard
     from gitops.review.labels import Finding
+
+
+class _Options(PreviewOptions, HelmOptions):
+    labels: "tuple[LabelRule, ...]"
+    namespace: str
+    output: str
 
 
 @click.command(
@@ -37,16 +46,16 @@ if TYPE_CHECKING:
     "--namespace",
     metavar="NAME",
     default="default",
-    help="Of the objects that name none. Default: default.",
+    help="The namespace of objects that name none. Default: default.",
 )
 @click.option("--decrypt", is_flag=True, help="Check encrypted values too, with your sops keys.")
 @helm_options
 @preview_options
-def command(paths: tuple[str, ...], **options: Any) -> int:
-    """Hold each PATH to --labels and to policy.requiredLabels in --config. No cluster is contacted.
+def command(paths: tuple[str, ...], **options: Unpack[_Options]) -> int:
+    """Check each PATH for the labels that --labels or policy.requiredLabels in --config require.
 
     A folder is rendered, with every unit under it. A file, or - for stdin, is taken as it is written.
-    The exit status is 1 for a denial, 0 for warnings alone, and 2 for an error.
+    The exit status is 1 for a denial, 0 for warnings alone, and 2 for an error. No cluster is contacted.
     """
     from gitops.cli.output.check import print_findings
     from gitops.policy.standard import Standard
@@ -54,14 +63,14 @@ def command(paths: tuple[str, ...], **options: Any) -> int:
     gc.disable()
     if not options["labels"] and not options["config"]:
         raise click.UsageError("give --labels, or --config with policy.requiredLabels")
-    standard = Standard([*config_of(options).policy.rules, *options["labels"]])
+    standard = Standard([*config_of(options["config"]).policy.rules, *options["labels"]])
     if not standard:
         click.echo(f"warning: {options['config']} has no policy.requiredLabels", err=True)
     findings: list[Finding] = []
     errors: list[GitopsError] = []
     for path in dict.fromkeys(paths or [""]):
         try:
-            findings += _check(path, standard, options, errors)
+            findings += _check(folder_if_kustomization(path), standard, options, errors)
         except GitopsError as error:
             errors.append(error)
     print_findings(findings, errors, options["output"])
@@ -73,19 +82,14 @@ def command(paths: tuple[str, ...], **options: Any) -> int:
     return EXIT_ERROR if errors else EXIT_DIFFERENT if denials else 0
 
 
-def _check(
-    path: str, standard: "Standard", options: dict[str, Any], errors: list[GitopsError]
-) -> "list[Finding]":
+def _check(path: str, standard: "Standard", options: _Options, errors: list[GitopsError]) -> "list[Finding]":
     """Units that cannot be rendered are added to `errors`, and the others are still checked."""
-    from gitops.kustomize import KUSTOMIZATION_FILES
     from gitops.render.loose import STDIN, read_file
     from gitops.render.repository import Repository
     from gitops.render.walk import render_all
     from gitops.review.label_places import Sources
     from gitops.review.labels import check_text, check_unit
 
-    if os.path.basename(path) in KUSTOMIZATION_FILES and os.path.isfile(path):
-        path = os.path.dirname(path) or "."
     if path == STDIN or not os.path.isdir(path or "."):
         name = "<stdin>" if path == STDIN else path
         return list(check_text(standard, read_file(path), name, options["namespace"]))

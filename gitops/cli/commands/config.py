@@ -5,7 +5,7 @@ import sys
 import click
 
 from gitops.cli.groups import HintingGroup
-from gitops.cli.options.common import ANY_PATH
+from gitops.cli.options.types import ANY_PATH
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_CONFIG_BYTES
 

@@ -1,36 +1,54 @@
 """`gitops diff`: what would change, against a commit or against the cluster."""
 
 import gc
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from gitops.cli.groups import UnitGroup, examples
 from gitops.cli.options.common import (
-    ANY_PATH,
+    DEFAULT_INSTANCE,
     DEFAULT_NAMESPACE,
     Command,
-    instance_of,
+    ServerOptions,
     instance_option,
     output_option,
     server_options,
+    state_namespace_option,
     with_options,
 )
 from gitops.cli.options.config import config_of
-from gitops.cli.options.helm import expander_of, helm_options
+from gitops.cli.options.helm import HelmOptions, expander_of, helm_options
 from gitops.cli.options.live_inputs import live_inputs
-from gitops.cli.options.repository import preview_inputs, preview_options
+from gitops.cli.options.repository import PreviewOptions, preview_inputs, preview_options
 from gitops.cli.options.time_limit import time_limit, timeout_option
-from gitops.cli.options.unit import open_root, open_unit, unit_options
+from gitops.cli.options.types import ANY_PATH, TEXT
+from gitops.cli.options.unit import UnitOptions, open_root, open_unit, unit_options
 
 if TYPE_CHECKING:
     from gitops.review.comparison import Comparison
+    from gitops.sync.instance import Instance
+
+
+class _Options(PreviewOptions, HelmOptions, ServerOptions):
+    base: str | None
+    output: str
+    timeout: str
+    instance: str | None
+    prune: bool
+
+
+class _OneOptions(_Options, UnitOptions):
+    pass
 
 
 def _diff_options(command: Command) -> Command:
     options = (
         click.option(
-            "--base", metavar="REF", help="Compare with this commit, offline. Default: with the cluster."
+            "--base",
+            type=TEXT,
+            metavar="REF",
+            help="Compare with this commit, offline. Default: with the cluster.",
         ),
         output_option("text", "markdown", "json"),
         click.option(
@@ -45,7 +63,7 @@ def _diff_options(command: Command) -> Command:
         click.option(
             "--prune/--no-prune",
             default=True,
-            help="Against the cluster: whether the root unit prunes, as under `run` (the default).",
+            help="Whether to show what has left the root unit as deleted from the cluster. Default: yes.",
         ),
         preview_options,
     )
@@ -69,14 +87,9 @@ def command() -> None:
     ),
 )
 @click.argument("path", type=ANY_PATH, required=False)
-@click.option(
-    "-n",
-    "--namespace",
-    metavar="NAME",
-    help=f"Where the state is kept. Default: {DEFAULT_NAMESPACE}.",
-)
+@state_namespace_option("-n", "--namespace")
 @_diff_options
-def diff_all(path: str | None, **options: Any) -> int:
+def diff_all(path: str | None, namespace: str | None, **options: Unpack[_Options]) -> int:
     """Compare every unit under the root PATH.
 
     PATH is found as by `gitops build all`.
@@ -93,15 +106,15 @@ def diff_all(path: str | None, **options: Any) -> int:
         else:
             from gitops.review.cluster import compare_all_with_cluster
 
-            live = live_inputs(options)
+            live, instance = live_inputs(options), _instance(options, namespace)
             found = compare_all_with_cluster(
                 live.client,
-                instance_of(options),
+                instance,
                 checkout,
-                preview_inputs(options, checkout.urls, live, instance_of(options).namespace),
-                default_namespace=options["namespace"],
+                preview_inputs(options, checkout.urls, live, instance.namespace),
+                default_namespace=namespace,
                 prune_root=options["prune"],
-                policy=config_of(options).policy,
+                policy=config_of(options["config"]).policy,
                 expander=expander_of(options),
             )
     return _print(found, options)
@@ -113,40 +126,52 @@ def diff_all(path: str | None, **options: Any) -> int:
     epilog=examples("gitops diff ks apps --base main"),
 )
 @unit_options
-@click.option(
-    "--state-namespace", metavar="NAME", help=f"Where the state is kept. Default: {DEFAULT_NAMESPACE}."
-)
+@state_namespace_option("--state-namespace")
 @_diff_options
-def diff_kustomization(recursive: bool, **options: Any) -> int:
-    """Compare the Flux Kustomization NAME. It is found as by `gitops build kustomization`."""
+def diff_kustomization(namespace: str, state_namespace: str | None, **options: Unpack[_OneOptions]) -> int:
+    """Compare the Flux Kustomization NAME. It is found as by `gitops build kustomization`.
+
+    The exit status is 0 for no difference, 1 for differences and 2 for an error.
+    """
     with time_limit(options["timeout"]):
         live = None if options["base"] else live_inputs(options)
-        checkout, request = open_unit(options, live)
-        inputs = preview_inputs(options, checkout.urls, live, options["state_namespace"] or DEFAULT_NAMESPACE)
+        checkout, request = open_unit(options, namespace, live)
+        inputs = preview_inputs(options, checkout.urls, live, state_namespace or DEFAULT_NAMESPACE)
         if live:
             from gitops.review.cluster import compare_unit_with_cluster
 
-            instance = instance_of(options, "state_namespace")
+            instance = _instance(options, state_namespace)
             found = compare_unit_with_cluster(
                 live.client,
                 instance,
                 checkout,
                 inputs,
                 request,
-                recursive=recursive,
-                policy=config_of(options).policy,
+                recursive=options["recursive"],
+                policy=config_of(options["config"]).policy,
                 expander=expander_of(options),
             )
         else:
             from gitops.review.commits import compare_unit
 
             found = compare_unit(
-                checkout, options["base"], inputs, request, expander_of(options), recursive=recursive
+                checkout,
+                options["base"] or "",
+                inputs,
+                request,
+                expander_of(options),
+                recursive=options["recursive"],
             )
     return _print(found, options)
 
 
-def _print(found: "Comparison", options: dict[str, Any]) -> int:
+def _instance(options: _Options, namespace: str | None) -> "Instance":
+    from gitops.sync.instance import Instance
+
+    return Instance(namespace or DEFAULT_NAMESPACE, options["instance"] or DEFAULT_INSTANCE)
+
+
+def _print(found: "Comparison", options: _Options) -> int:
     from gitops.cli.output.diff import print_comparison
 
     return print_comparison(

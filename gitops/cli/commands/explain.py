@@ -1,20 +1,19 @@
 """`gitops explain`: which file, patch or variable set a field."""
 
 import gc
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from gitops.cli.groups import examples
 from gitops.cli.options.common import report_option
-from gitops.cli.options.repository import preview_inputs, preview_options
+from gitops.cli.options.repository import PreviewOptions, preview_inputs, preview_options
 from gitops.cli.options.unit import entry_option
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.kind_names import names_kind
-from gitops.manifest.objects import Manifest, path_text, without_hash
+from gitops.manifest.objects import Manifest, without_hash
 
 if TYPE_CHECKING:
-    from gitops.render.explaining.explain import Step
     from gitops.render.walk import Outcome
 
 
@@ -32,11 +31,19 @@ if TYPE_CHECKING:
 @entry_option
 @report_option
 @preview_options
-def command(wanted: str, field: str | None, namespace: str | None, output: str, **options: Any) -> None:
+def command(
+    wanted: str,
+    field: str | None,
+    namespace: str | None,
+    entry: str | None,
+    output: str,
+    **options: Unpack[PreviewOptions],
+) -> None:
     """Print the file and line of each step that set FIELD, such as spec.replicas, or that changed the object.
 
     Items of a list are written [0] or [name=web]. A generated object's name needs no hash.
     """
+    from gitops.cli.output.explain import print_json, print_text
     from gitops.render.discovery.checkout import open_surroundings
     from gitops.render.discovery.finding import entry_points
     from gitops.render.explaining.explain import explain
@@ -45,10 +52,10 @@ def command(wanted: str, field: str | None, namespace: str | None, output: str, 
 
     gc.disable()
     if wanted.count("/") != 1:
-        raise click.UsageError("name the object as KIND/NAME")
-    tree, path, urls, _ = open_surroundings(options["entry"], root=options["root"])
+        raise click.UsageError("name the object as KIND/NAME, and its namespace with -n")
+    tree, path, urls, _ = open_surroundings(entry, root=options["root"])
     inputs = preview_inputs(options, urls)
-    repositories = [] if options["entry"] else entry_points(tree, inputs)
+    repositories = [] if entry else entry_points(tree, inputs)
     rendered = {one: render_all(one) for one in repositories or [Repository(tree, path, inputs)]}
     units = [(one, outcome) for one, outcomes in rendered.items() for outcome in outcomes]
     explained = [
@@ -62,15 +69,15 @@ def command(wanted: str, field: str | None, namespace: str | None, output: str, 
     ]
     if not explained:
         error = _not_found(wanted, [outcome for _, outcome in units])
-        if not options["entry"] and not repositories:
+        if not entry and not repositories:
             error.hint = error.hint or "no root path was found: name the folder to build with --from"
         raise error
     if not any(steps for _, steps in explained):
         raise GitopsError(f"no step sets {field}", subject=wanted, hint="leave out FIELD to see every change")
     if output == "json":
-        _print_json(explained)
+        print_json(explained)
     else:
-        _print_text(explained, with_paths=field is None)
+        print_text(explained, with_paths=field is None)
 
 
 def _is_meant(manifest: Manifest, wanted: str, namespace: str | None) -> bool:
@@ -87,31 +94,3 @@ def _not_found(wanted: str, outcomes: "list[Outcome]") -> GitopsError:
         if outcome.rendered is None:
             error.via(f"{outcome.unit.id} could not be rendered: {str(outcome.errors[0]).splitlines()[0]}")
     return error
-
-
-def _print_text(explained: "list[tuple[str, list[Step]]]", *, with_paths: bool) -> None:
-    import json
-
-    from gitops.render.explaining.field_lookup import ABSENT
-
-    for title, steps in explained:
-        click.echo(title)
-        place_width = max((len(str(step.location)) for step in steps), default=0)
-        step_width = max((len(step.description) for step in steps), default=0)
-        for location, description, path, value in steps:
-            shown = "(removed)" if value is ABSENT else json.dumps(value, ensure_ascii=False)
-            where = f"{path_text(path)}: " if with_paths else ""
-            click.echo(f"  {location!s:{place_width}}  {description:{step_width}}  {where}{shown}")
-
-
-def _print_json(explained: "list[tuple[str, list[Step]]]") -> None:
-    import json
-
-    from gitops.render.explaining.field_lookup import ABSENT
-
-    def entry(step: "Step") -> dict[str, Any]:
-        result = {"removed": True} if step.value is ABSENT else {"value": step.value}
-        return {**step.location._asdict(), "step": step.description, "field": path_text(step.path), **result}
-
-    report = [{"object": title, "steps": list(map(entry, steps))} for title, steps in explained]
-    click.echo(json.dumps(report, indent=2, ensure_ascii=False))

@@ -1,23 +1,35 @@
 """`gitops install`: set an instance up in a cluster."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from gitops.cli.groups import examples
 from gitops.cli.options.common import (
-    ANY_PATH,
-    DEFAULT_INSTANCE,
-    DEFAULT_NAMESPACE,
+    InstanceOptions,
+    client_of,
     instance_of,
     instance_options,
+    same_instance,
 )
+from gitops.cli.options.types import ANY_PATH, TEXT
 
 if TYPE_CHECKING:
     from gitops.install.installer import Installed
     from gitops.install.wishes import Wishes
     from gitops.sync.instance import Instance
+
+
+class _Options(InstanceOptions):
+    url: str | None
+    branch: str | None
+    path: str | None
+    interval: str | None
+    secret_ref: str | None
+    image: str | None
+    config: str | None
+    export: bool
 
 
 @click.command(
@@ -28,18 +40,20 @@ if TYPE_CHECKING:
         "  --url https://git.example/fleet.git --path clusters/prod",
     ),
 )
-@click.option("--url", metavar="URL", help="The Git repository to follow.")
-@click.option("--branch", metavar="NAME", help="The branch. Default: the repository's default branch.")
-@click.option("--path", metavar="PATH", help="The root path in the repository. Default: its top.")
-@click.option("--interval", metavar="DURATION", help="From one sync to the next. Default: 1m.")
-@click.option("--secret-ref", metavar="NAME", help="The Secret with the repository's credentials.")
-@click.option("--image", metavar="REPO:TAG", help="The image that you built and pushed.")
+@click.option("--url", type=TEXT, metavar="URL", help="The Git repository to follow.")
+@click.option(
+    "--branch", type=TEXT, metavar="NAME", help="The branch. Default: the repository's default branch."
+)
+@click.option("--path", type=TEXT, metavar="PATH", help="The root path in the repository. Default: its top.")
+@click.option("--interval", type=TEXT, metavar="DURATION", help="From one sync to the next. Default: 1m.")
+@click.option("--secret-ref", type=TEXT, metavar="NAME", help="The Secret with the repository's credentials.")
+@click.option("--image", type=TEXT, metavar="REPO:TAG", help="The image that you built and pushed.")
 @click.option(
     "--config", type=ANY_PATH, metavar="FILE", help="Further settings. The other options win over them."
 )
 @click.option("--export", is_flag=True, help="Print the manifests, and ask no cluster.")
 @instance_options
-def command(**options: Any) -> None:
+def command(**options: Unpack[_Options]) -> None:
     """Create the namespace, the rights, the ConfigMap and the Deployment of `gitops run`.
 
     Run it again to upgrade. The ConfigMap then keeps its settings, but for those that an option names
@@ -55,19 +69,16 @@ def command(**options: Any) -> None:
         click.echo(write_documents(manifests(instance, settings.config, settings.document)), nl=False)
         return
 
-    from gitops.cluster.client import connect
     from gitops.install.installer import install
 
-    with connect(kubeconfig=options["kubeconfig"], context=options["context"]) as client:
-        _report(install(client, instance, wishes), instance)
+    with client_of(options) as client:
+        _report(install(client, instance, wishes), instance, same_instance(options))
 
 
-def _wishes(options: dict[str, Any]) -> "Wishes":
+def _wishes(options: _Options) -> "Wishes":
     from gitops.config.loader import ConfigText
     from gitops.install.wishes import Wishes, check_file, refuse_credentials
 
-    if empty := [name for name, value in options.items() if value == ""]:
-        raise click.UsageError(f"--{empty[0].replace('_', '-')} is empty")
     if options["url"]:
         refuse_credentials(options["url"])
     file = ConfigText.from_file(options["config"]) if options["config"] else None
@@ -91,7 +102,7 @@ def _image(reference: str) -> dict[str, str]:
     return parts.groupdict()
 
 
-def _report(installed: "Installed", instance: "Instance") -> None:
+def _report(installed: "Installed", instance: "Instance", flags: str) -> None:
     from gitops.config.components import Image
     from gitops.install.parts import workload_name
 
@@ -104,8 +115,6 @@ def _report(installed: "Installed", instance: "Instance") -> None:
     ]
     if (image := installed.settings.config.components.reconciler.image).repo == Image().repo:
         notes.append(f"warning: {image} is in no registry; load it onto the nodes, or pass --image")
-    flags = f" --instance {instance.name}" * (instance.name != DEFAULT_INSTANCE)
-    flags += f" -n {instance.namespace}" * (instance.namespace != DEFAULT_NAMESPACE)
     kubectl = f"kubectl -n {instance.namespace}"
     notes += [f"status:   gitops status{flags}", f"settings: {kubectl} edit configmap {instance.name}"]
     if (page := installed.settings.config.status_page).enable:

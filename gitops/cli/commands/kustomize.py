@@ -3,32 +3,32 @@
 import gc
 import os
 import sys
-from typing import Any
+from typing import Unpack
 
 import click
 
-from gitops.cli.options.common import ANY_PATH
-from gitops.cli.options.helm import helm_program_options, inflater_of
+from gitops.cli.options.helm import HelmProgramOptions, helm_program_options, inflater_of
+from gitops.cli.options.kustomize import load_restrictor_option
+from gitops.cli.options.types import ANY_PATH
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest
-
-_ROOT_ONLY = "LoadRestrictionsRootOnly"
 
 
 @click.command("kustomize", short_help="Print the same bytes as `kustomize build`.")
 @click.argument("target", metavar="[DIR|URL]", type=ANY_PATH, default=".")
-@click.option(
-    "--load-restrictor",
-    type=click.Choice([_ROOT_ONLY, "LoadRestrictionsNone"]),
-    default=_ROOT_ONLY,
-    help="Whether a kustomization reads only the files in and below its folder (the default), or any.",
-)
+@load_restrictor_option
 @click.option(
     "-o", "--output", type=click.Path(), help="Write to this file, or one file an object into this folder."
 )
 @click.option("--enable-helm", is_flag=True, help="Allow helmCharts, which runs the helm program.")
 @helm_program_options
-def command(target: str, load_restrictor: str, output: str | None, **helm: Any) -> None:
+def command(
+    target: str,
+    restrict_loads: bool,
+    output: str | None,
+    enable_helm: bool,
+    **helm: Unpack[HelmProgramOptions],
+) -> None:
     """Build a kustomization, with the same output as `kustomize build`."""
     from gitops.kustomize import Options, build
     from gitops.kustomize.loading.remote_url import parse_remote_folder
@@ -40,7 +40,7 @@ def command(target: str, load_restrictor: str, output: str | None, **helm: Any) 
     tree = FolderTree("/")
     is_url = not os.path.exists(target) and parse_remote_folder(target)
     options = Options(
-        restrict_loads=load_restrictor == _ROOT_ONLY, remote=RemoteBases(), charts=inflater_of(helm)
+        restrict_loads=restrict_loads, remote=RemoteBases(), charts=inflater_of(helm) if enable_helm else None
     )
     manifests = build(tree, target if is_url else tree.path_of(target), options)
     if not output:

@@ -1,14 +1,21 @@
 """`gitops run`: reconcile on schedule."""
 
 from functools import partial
-from typing import Any, NoReturn
+from typing import NoReturn, Unpack
 
 import click
 
 from gitops.cli.groups import examples
 from gitops.cli.long_running import check_configmap, until_stopped
-from gitops.cli.options.common import ANY_PATH, instance_of, instance_options
+from gitops.cli.options.common import InstanceOptions, client_of, instance_of, instance_options
 from gitops.cli.options.images import resolve_option
+from gitops.cli.options.types import ANY_PATH
+
+
+class _Options(InstanceOptions):
+    configmap: str | None
+    config: str | None
+    resolve_images: bool
 
 
 @click.command(
@@ -16,21 +23,24 @@ from gitops.cli.options.images import resolve_option
     short_help="Keep a cluster in step with a Git branch.",
     epilog=examples("gitops run --config config.yaml", "gitops run --configmap gitops-system/fleet"),
 )
-@click.option("--configmap", metavar="NAMESPACE/NAME", help="Take the settings from its key config.yaml.")
+@click.option(
+    "--configmap", metavar="NAMESPACE/NAME", help="Take the settings from this ConfigMap's config.yaml."
+)
 @click.option("--config", type=ANY_PATH, metavar="FILE", help="Take the settings from a file.")
 @resolve_option
 @instance_options
-def command(**options: Any) -> int:
+def command(**options: Unpack[_Options]) -> int:
     """Fetch the source and apply it, on schedule, until SIGTERM or Ctrl-C. Logs are JSON lines on stderr.
 
+    `gitops config default` prints every setting.
     With --configmap, the instance has the ConfigMap's name, and by default keeps its state beside it.
-    With -n, the root's objects that name no namespace go there too.
+    -n is also the namespace of the root unit's objects that name none.
     """
     _check_usage(options)
     return until_stopped(partial(_serve, options))
 
 
-def _check_usage(options: dict[str, Any]) -> None:
+def _check_usage(options: _Options) -> None:
     if bool(options["configmap"]) == bool(options["config"]):
         raise click.UsageError("give either --configmap or --config")
     if options["configmap"]:
@@ -39,8 +49,7 @@ def _check_usage(options: dict[str, Any]) -> None:
             raise click.UsageError("--instance goes with --config; a ConfigMap names its own instance")
 
 
-def _serve(options: dict[str, Any]) -> NoReturn:
-    from gitops.cluster.client import connect
+def _serve(options: _Options) -> NoReturn:
     from gitops.process.settings_watch import ConfigMapName
     from gitops.service.process import serve
     from gitops.sync.instance import Instance
@@ -51,9 +60,9 @@ def _serve(options: dict[str, Any]) -> NoReturn:
         settings = ConfigMapName(*options["configmap"].split("/"))
         instance = Instance(namespace or settings.namespace, settings.name)
     else:
-        settings = options["config"]
+        settings = str(options["config"])
         instance = instance_of(options)
-    log_in = partial(connect, kubeconfig=options["kubeconfig"], context=options["context"])
+    log_in = partial(client_of, options)
     serve(
         settings,
         log_in,

@@ -1,11 +1,11 @@
 """`gitops suspend`: stop applying, until told otherwise."""
 
-from typing import Any
+from typing import Unpack
 
 import click
 
 from gitops.cli.groups import examples
-from gitops.cli.options.common import instance_options
+from gitops.cli.options.common import InstanceOptions, instance_options
 from gitops.cli.suspension import change_suspension, units_argument
 
 
@@ -16,7 +16,7 @@ from gitops.cli.suspension import change_suspension, units_argument
 )
 @units_argument
 @instance_options
-def command(names: tuple[str, ...], **options: Any) -> None:
+def command(names: tuple[str, ...], **options: Unpack[InstanceOptions]) -> None:
     """Suspend each UNIT, as NAME or NAMESPACE/NAME, or with none the whole instance.
 
     It takes effect from the next sync, and outlasts a restart. The units below a suspended one wait.

@@ -2,30 +2,49 @@
 
 import gc
 import signal
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
 from gitops.cli.groups import examples
 from gitops.cli.main import EXIT_ERROR
-from gitops.cli.options.common import ANY_PATH, instance_of, instance_options, report_option, same_instance
+from gitops.cli.options.common import (
+    InstanceOptions,
+    client_of,
+    instance_of,
+    instance_options,
+    report_option,
+    same_instance,
+)
 from gitops.cli.options.config import config_of
-from gitops.cli.options.images import image_options, image_settings
-from gitops.cli.options.repository import local_trees, source_options
+from gitops.cli.options.images import ImageOptions, image_options, image_settings
+from gitops.cli.options.repository import SourceOptions, local_trees, source_options
+from gitops.cli.options.types import ANY_PATH, TEXT
 
 if TYPE_CHECKING:
     from gitops.cluster.client import Client
     from gitops.config.settings import ReconcilerConfig
-    from gitops.sync.renders import Renders, Snapshot
+    from gitops.sync.renders import Snapshot
 
 # Rendering makes many objects and hardly a cycle, so Python's default would search them in vain.
 ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+
+
+class _Options(InstanceOptions, SourceOptions, ImageOptions):
+    folder: str | None
+    url: str | None
+    branch: str | None
+    path: str | None
+    sandbox: bool
+    prune: bool
+    dry_run: bool
+    decrypt: bool
+    output: str
 
 
 @click.command(
@@ -38,12 +57,18 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
     ),
 )
 @click.argument("folder", metavar="[PATH]", type=ANY_PATH, required=False)
-@click.option("--url", metavar="URL", help="Sync from this Git repository, not from a folder.")
-@click.option("--branch", metavar="NAME", help="With --url. Default: the repository's default branch.")
-@click.option("--path", metavar="PATH", help="With --url: the root path in the repository. Default: its top.")
+@click.option("--url", type=TEXT, metavar="URL", help="Sync from this Git repository, not from a folder.")
+@click.option(
+    "--branch", type=TEXT, metavar="NAME", help="With --url. Default: the repository's default branch."
+)
+@click.option(
+    "--path", type=TEXT, metavar="PATH", help="With --url: the root path in the repository. Default: its top."
+)
 @click.option("--sandbox", is_flag=True, help="Sync into a throw-away local cluster, and into no other.")
 @click.option(
-    "--prune", is_flag=True, help="Also delete what has left the root unit. Others follow spec.prune."
+    "--prune",
+    is_flag=True,
+    help="Also delete what has left the root unit. Other units follow their spec.prune.",
 )
 @click.option("--dry-run", is_flag=True, help="Show what would be done, and write nothing.")
 @click.option(
@@ -55,16 +80,15 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 @report_option
 @source_options
 @instance_options
-def command(**options: Any) -> int:
+def command(**options: Unpack[_Options]) -> int:
     """Apply every unit under PATH, a folder of manifests, a kustomization or a Flux cluster's root.
 
-    With --config and neither PATH nor --url, the source is that of the settings. With -n, the root's objects
-    that name no namespace go there too.
+    With --config and neither PATH nor --url, the source is that of the settings.
+    -n is also the namespace of the root unit's objects that name none.
     """
     _check_usage(options)
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     from gitops.cli.output import sync as sync_output
-    from gitops.cluster.client import connect
     from gitops.source.git.process import kill_running
     from gitops.sync.assignment import keys_of, rules_of
     from gitops.sync.once import sync_once
@@ -73,7 +97,7 @@ def command(**options: Any) -> int:
     from gitops.sync.reporting.journal import is_success
     from gitops.sync.rules import Mode
 
-    instance, config = instance_of(options), config_of(options)
+    instance, config = instance_of(options), config_of(options["config"])
     rules = rules_of(config, instance, prune_root=options["prune"])
     if options["dry_run"] or options["sandbox"]:
         rules = replace(rules, mode=Mode.PREVIEW if options["dry_run"] else Mode.APPLY)
@@ -93,12 +117,15 @@ def command(**options: Any) -> int:
 
         @cache
         def cluster() -> "Client":
-            return cleanup.enter_context(
-                connect(kubeconfig=options["kubeconfig"], context=options["context"])
-            )
+            return cleanup.enter_context(client_of(options))
 
         snapshot = _snapshot(options, config, instance.namespace, None if options["sandbox"] else cluster)
-        client = _start_sandbox(cleanup, renders, snapshot) if options["sandbox"] else cluster()
+        if options["sandbox"]:
+            from gitops.sandbox.for_sync import start_for_sync
+
+            client = start_for_sync(cleanup, renders, snapshot)
+        else:
+            client = cluster()
         reconciler = Reconciler(client, instance, default_namespace=options["namespace"], renders=renders)
         report = sync_once(
             client, instance, reconciler, snapshot, rules=rules, settings=config.sync, progress=progress
@@ -111,7 +138,7 @@ def command(**options: Any) -> int:
     return 0 if is_success(report, config.sync.success_ratio) else EXIT_ERROR
 
 
-def _check_usage(options: dict[str, Any]) -> None:
+def _check_usage(options: _Options) -> None:
     if bool(options["folder"]) == bool(options["url"]) and (options["url"] or not options["config"]):
         raise click.UsageError("give either PATH or --url")
     if not options["url"] and (options["branch"] or options["path"]):
@@ -123,7 +150,7 @@ def _check_usage(options: dict[str, Any]) -> None:
 
 
 def _snapshot(
-    options: dict[str, Any],
+    options: _Options,
     config: "ReconcilerConfig",
     namespace: str,
     cluster: "Callable[[], Client] | None",
@@ -140,7 +167,7 @@ def _snapshot(
     if options["url"]:
         source = Source(options["url"], Ref(branch=options["branch"]), options["path"] or ".")
     else:
-        source = checked_source(config, ConfigText.from_file(options["config"]))
+        source = checked_source(config, ConfigText.from_file(str(options["config"])))
     follower = Follower(source, namespace)
     if cluster and (source.secret_ref or source.verify):
         return follower.fetch(cluster())
@@ -148,25 +175,3 @@ def _snapshot(
     with ThreadPoolExecutor(1) as pool:
         pool.submit(preload)
         return follower.fetch(None)
-
-
-def _start_sandbox(cleanup: ExitStack, renders: "Renders", snapshot: "Snapshot") -> "Client":
-    """Rendering and the slow imports fill the time that the servers take to start."""
-    from gitops.cluster.client import connect
-    from gitops.cluster.login.credentials import preload
-    from gitops.cluster.resources import NAMESPACES
-    from gitops.render.units.unit import FLUX_SYSTEM
-    from gitops.sandbox.cluster import Sandbox
-
-    def prepare() -> None:
-        renders.warm_up(snapshot)
-        preload()
-
-    preparation = threading.Thread(target=prepare, name="prepare", daemon=True)
-    preparation.start()
-    sandbox = cleanup.enter_context(Sandbox())
-    preparation.join()
-    client = cleanup.enter_context(connect(kubeconfig=str(sandbox.kubeconfig)))
-    # Whatever installed Flux in the real cluster made its namespace, which Git then need not declare.
-    client.create(NAMESPACES, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": FLUX_SYSTEM}})
-    return client

@@ -2,11 +2,14 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypedDict, TypeVar
 
 import click
 
+from gitops.cli.options.types import ANY_PATH, TEXT
+
 if TYPE_CHECKING:
+    from gitops.cluster.client import Client
     from gitops.sync.instance import Instance
 
 Command = TypeVar("Command", bound=Callable[..., object])
@@ -14,8 +17,15 @@ Command = TypeVar("Command", bound=Callable[..., object])
 DEFAULT_INSTANCE = "default"
 DEFAULT_NAMESPACE = "gitops-system"
 
-# A shell completes it. Whoever reads the path reports what is wrong with it.
-ANY_PATH = click.Path(readable=False)
+
+class ServerOptions(TypedDict):
+    kubeconfig: str | None
+    context: str | None
+
+
+class InstanceOptions(ServerOptions):
+    instance: str | None
+    namespace: str | None
 
 
 def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
@@ -33,14 +43,17 @@ def output_option(*formats: str) -> Callable[[Command], Command]:
 
 report_option = output_option("text", "json")
 instance_option = click.option(
-    "--instance", metavar="NAME", help=f"The instance, which has its own state. Default: {DEFAULT_INSTANCE}."
+    "--instance",
+    type=TEXT,
+    metavar="NAME",
+    help=f"Which reconciler, of several. Default: {DEFAULT_INSTANCE}.",
 )
 
 
 def server_options(command: Command) -> Command:
     """kubectl's --kubeconfig and --context."""
     command = click.option(
-        "--context", metavar="NAME", help="The kubeconfig's context. Default: its current one."
+        "--context", type=TEXT, metavar="NAME", help="The kubeconfig's context. Default: its current one."
     )(command)
     return click.option(
         "--kubeconfig",
@@ -50,21 +63,28 @@ def server_options(command: Command) -> Command:
     )(command)
 
 
+def state_namespace_option(*flags: str) -> Callable[[Command], Command]:
+    help_text = f"The namespace that holds the instance's state. Default: {DEFAULT_NAMESPACE}."
+    return click.option(*flags, type=TEXT, metavar="NAME", help=help_text)
+
+
 def instance_options(command: Command) -> Command:
-    """`server_options`, and the arguments that `instance_of` takes."""
-    namespace = click.option(
-        "-n", "--namespace", metavar="NAME", help=f"Where the state is kept. Default: {DEFAULT_NAMESPACE}."
-    )
-    return server_options(instance_option(namespace(command)))
+    return server_options(instance_option(state_namespace_option("-n", "--namespace")(command)))
 
 
-def same_instance(options: dict[str, Any]) -> str:
-    """The given `instance_options`, for a suggested command that must not reach another cluster or state."""
-    names = ("kubeconfig", "context", "instance", "namespace")
-    return "".join(f" --{name} {shlex.quote(options[name])}" for name in names if options[name])
+def client_of(options: ServerOptions) -> "Client":
+    from gitops.cluster.client import connect
+
+    return connect(kubeconfig=options["kubeconfig"], context=options["context"])
 
 
-def instance_of(options: dict[str, Any], namespace: str = "namespace") -> "Instance":
+def instance_of(options: InstanceOptions) -> "Instance":
     from gitops.sync.instance import Instance
 
-    return Instance(options[namespace] or DEFAULT_NAMESPACE, options["instance"] or DEFAULT_INSTANCE)
+    return Instance(options["namespace"] or DEFAULT_NAMESPACE, options["instance"] or DEFAULT_INSTANCE)
+
+
+def same_instance(options: InstanceOptions) -> str:
+    """The given `instance_options`, for a suggested command that must not reach another cluster or state."""
+    names = ("kubeconfig", "context", "instance", "namespace")
+    return "".join(f" --{name} {shlex.quote(str(value))}" for name in names if (value := options.get(name)))

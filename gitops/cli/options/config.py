@@ -1,10 +1,10 @@
 """`--config`: the settings' document, for commands that can do without one."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from gitops.cli.options.common import ANY_PATH
+from gitops.cli.options.types import ANY_PATH
 
 if TYPE_CHECKING:
     from gitops.config.settings import ReconcilerConfig
@@ -14,8 +14,8 @@ config_option = click.option(
 )
 
 
-def config_of(options: dict[str, Any]) -> "ReconcilerConfig":
+def config_of(file: str | None) -> "ReconcilerConfig":
     from gitops.config.loader import ConfigText, load_config
     from gitops.config.settings import ReconcilerConfig
 
-    return load_config(ConfigText.from_file(options["config"])) if options["config"] else ReconcilerConfig()
+    return load_config(ConfigText.from_file(file)) if file else ReconcilerConfig()

@@ -1,11 +1,12 @@
 """The options that say how images are pinned."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict
 
 import click
 
-from gitops.cli.options.common import ANY_PATH, DEFAULT_NAMESPACE, Command
+from gitops.cli.options.common import DEFAULT_NAMESPACE, Command
 from gitops.cli.options.config import config_option
+from gitops.cli.options.types import ANY_PATH
 from gitops.manifest.errors import GitopsError, Location
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from gitops.render.steps.pinning import ImageSettings
 
 resolve_option = click.option(
-    "--resolve-images", is_flag=True, help="Pin images to digests, even where there is no rule."
+    "--resolve-images", is_flag=True, help="Pin images to digests, even with no image rules."
 )
 rules_option = click.option(
     "--image-rules",
@@ -25,12 +26,17 @@ rules_option = click.option(
 )
 
 
+class ImageOptions(TypedDict):
+    config: str | None
+    resolve_images: bool
+    image_rules: tuple[str, ...]
+
+
 def image_options(command: Command) -> Command:
-    """The arguments that `image_settings` takes."""
     return config_option(resolve_option(rules_option(command)))
 
 
-def image_settings(options: dict[str, Any], namespace: str = DEFAULT_NAMESPACE) -> "ImageSettings":
+def image_settings(options: ImageOptions, namespace: str = DEFAULT_NAMESPACE) -> "ImageSettings":
     from gitops.render.steps.pinning import ImageSettings
 
     if not (options["config"] or options["resolve_images"] or options["image_rules"]):

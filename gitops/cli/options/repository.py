@@ -1,13 +1,14 @@
 """The options that say how a repository on disk is read."""
 
-import re
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 import click
 
 from gitops.cli.options.common import DEFAULT_NAMESPACE, Command, with_options
-from gitops.cli.options.images import image_options, image_settings
-from gitops.manifest.errors import GitopsError, Location
+from gitops.cli.options.images import ImageOptions, image_options, image_settings
+from gitops.cli.options.types import FILE, FOLDER
+from gitops.cli.options.variables import variables_of
+from gitops.manifest.errors import GitopsError
 
 if TYPE_CHECKING:
     from gitops.manifest.objects import ObjectId
@@ -16,9 +17,6 @@ if TYPE_CHECKING:
     from gitops.render.supply.inputs import Inputs
     from gitops.render.supply.live import LiveInputs
     from gitops.sops.program import Sops
-
-FOLDER = click.Path(exists=True, file_okay=False)
-FILE = click.Path(exists=True, dir_okay=False)
 
 _SOURCE_OPTIONS = (
     click.option(
@@ -61,13 +59,25 @@ _PREVIEW_OPTIONS = (
 )
 
 
+class SourceOptions(TypedDict):
+    root: str | None
+    local_sources: tuple[str, ...]
+    fetch_sources: bool
+
+
+class PreviewOptions(SourceOptions, ImageOptions):
+    var: tuple[str, ...]
+    var_file: tuple[str, ...]
+    strict_substitute: bool
+    ignore_paths: tuple[str, ...]
+    decrypt: NotRequired[bool]  # Each command that has it says what it shows.
+
+
 def source_options(command: Command) -> Command:
-    """The arguments `root`, `fetch_sources`, and `local_sources`, which `local_trees` opens."""
     return with_options(command, _SOURCE_OPTIONS)
 
 
 def preview_options(command: Command) -> Command:
-    """The argument `root`, and those that `preview_inputs` takes."""
     return repository_options(image_options(command))
 
 
@@ -93,7 +103,7 @@ def local_trees(local_sources: tuple[str, ...]) -> "dict[ObjectId, Tree]":
 
 
 def preview_inputs(
-    options: dict[str, Any],
+    options: PreviewOptions,
     urls: tuple[str, ...],
     live: "LiveInputs | None" = None,
     namespace: str = DEFAULT_NAMESPACE,
@@ -102,15 +112,11 @@ def preview_inputs(
     from gitops.render.supply.inputs import Inputs
     from gitops.source.remote import RemoteBases
 
-    variables: dict[str, str] = {}
-    for file in options["var_file"]:
-        variables |= _read_variables(file)
-    variables |= (_assignment(text, Location("--var")) for text in options["var"])
     return Inputs(
         cluster=live.variable_source if live else None,
         sops=_own_sops() if options.get("decrypt") else None,
         reveal=bool(options.get("decrypt")),
-        variables=variables,
+        variables=variables_of(options["var_file"], options["var"]),
         strict=options["strict_substitute"],
         urls=urls,
         sources=local_trees(options["local_sources"]),
@@ -135,31 +141,3 @@ def _fetcher() -> "Fetcher":
 
 def _listed(values: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(item for value in values for item in value.split(",") if item)
-
-
-def _read_variables(file: str) -> dict[str, str]:
-    try:
-        with open(file, encoding="utf-8-sig") as lines:
-            numbered = [(number, line.strip()) for number, line in enumerate(lines, 1)]
-    except (OSError, UnicodeDecodeError):
-        raise GitopsError("cannot be read as UTF-8 text", location=Location(file)) from None
-    written = (
-        _assignment(line.removeprefix("export "), Location(file, number))
-        for number, line in numbered
-        if line[:1] not in "#"
-    )
-    return {name: _unquoted(value.strip()) for name, value in written}
-
-
-def _unquoted(value: str) -> str:
-    """As in a shell, a comment starts at a `#` that follows a space outside quotes."""
-    quoted = re.fullmatch(r"""(["'])(.*?)\1(?:\s+#.*)?""", value)
-    return quoted[2] if quoted else re.split(r"\s#", value)[0].rstrip()
-
-
-def _assignment(text: str, location: Location) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    name = name.strip()
-    if not equals or not (name.isidentifier() and name.isascii()):
-        raise GitopsError("expected NAME=VALUE", location=location)
-    return name, value

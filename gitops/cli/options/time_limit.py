@@ -8,10 +8,11 @@ from contextlib import contextmanager
 import click
 
 from gitops.cli.main import EXIT_ERROR, report
+from gitops.cli.options.types import DURATION
 from gitops.manifest.errors import GitopsError
 
 timeout_option = click.option(
-    "--timeout", default="5m", metavar="DURATION", help="For the whole command. Default: 5m."
+    "--timeout", type=DURATION, default="5m", metavar="DURATION", help="For the whole command. Default: 5m."
 )
 
 
@@ -29,12 +30,8 @@ def time_limit(duration: str) -> Iterator[None]:
         report(GitopsError(f"timed out after {duration}", hint="allow more with --timeout"))
         os._exit(EXIT_ERROR)
 
-    try:
-        seconds = parse_duration(duration)
-    except GitopsError as error:
-        raise error.at(None, "--timeout") from None
     signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, max(seconds, 0))
+    signal.setitimer(signal.ITIMER_REAL, max(parse_duration(duration), 0))
     try:
         yield
     finally:

@@ -1,12 +1,13 @@
 """What a command works on: a root path, or the one Kustomization that flux's options choose."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from gitops.cli.options.common import Command, with_options
-from gitops.cli.options.repository import FILE, FOLDER, preview_inputs
+from gitops.cli.options.repository import PreviewOptions, preview_inputs
+from gitops.cli.options.types import FILE, FOLDER
 from gitops.manifest.errors import GitopsError
 
 if TYPE_CHECKING:
@@ -37,26 +38,33 @@ _OPTIONS = (
 )
 
 
+class UnitOptions(PreviewOptions):
+    name: str
+    path: str | None
+    kustomization_file: str | None
+    entry: str | None
+    recursive: bool
+
+
 def unit_options(command: Command) -> Command:
-    """The arguments that `open_unit` takes."""
     return with_options(command, _OPTIONS)
 
 
-def open_unit(options: dict[str, Any], live: "LiveInputs | None") -> "tuple[Checkout, Request]":
+def open_unit(options: UnitOptions, namespace: str, live: "LiveInputs | None") -> "tuple[Checkout, Request]":
     from gitops.render.discovery.checkout import open_surroundings
     from gitops.render.discovery.selecting import Request
     from gitops.render.units.unit import UnitId
 
     checkout = open_surroundings(options["entry"] or options["path"], root=options["root"])
-    path, entry = (options[name] and checkout.tree.path_of(options[name]) for name in ("path", "entry"))
-    unit_id = UnitId(options["namespace"], options["name"])
+    path, entry = (given and checkout.tree.path_of(given) for given in (options["path"], options["entry"]))
+    unit_id = UnitId(namespace, options["name"])
     if file := options["kustomization_file"]:
         on_disk = Path(file).resolve()
         file = checkout.tree.path_of(on_disk) if on_disk.is_relative_to(checkout.tree.root) else str(on_disk)
     return checkout, Request(unit_id, file, path, entry, live.kustomization if live else None)
 
 
-def open_root(path: str | None, options: dict[str, Any]) -> "Checkout":
+def open_root(path: str | None, options: PreviewOptions) -> "Checkout":
     """PATH. Without it, the working directory, or from the top of a repository its one cluster."""
     from gitops.render.discovery.checkout import open_checkout, open_surroundings
     from gitops.render.discovery.finding import entry_points

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 import click
-import msgspec
 
+from gitops.cli.output.terminal import echo_json
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import path_text
 from gitops.render.discovery.checkout import git_top
@@ -27,7 +27,7 @@ def print_findings(findings: list[Finding], errors: list[GitopsError], output: s
             "violations": list(map(_as_data, findings)),
             "errors": list(map(str, errors)),
         }
-        click.echo(msgspec.json.format(msgspec.json.encode(report)))
+        echo_json(report)
     elif output == "github":
         for one in findings:
             level = "error" if one.violation.denies else "warning"

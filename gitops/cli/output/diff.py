@@ -1,11 +1,11 @@
 """Printing a comparison, and its exit status."""
 
-import os
 from collections.abc import Sequence
 
 import click
 
 from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR
+from gitops.cli.output.terminal import echo_lines
 from gitops.diff import formats
 from gitops.diff.objects import Difference, Verdict
 
@@ -24,7 +24,7 @@ def print_comparison(
             click.style(f"{sign} {text}", fg=_COLOURS.get(sign), bold=sign == "#")
             for sign, text in formats.as_lines(differences)
         )
-        click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
+        echo_lines(lines)
     for level, messages in (("warning", warnings), ("error", errors)):
         for message in messages:
             click.echo(f"{level}: {message}", err=True)

@@ -1,6 +1,5 @@
 """Printing where images are used, and locks."""
 
-import json
 from collections.abc import Iterator
 from itertools import chain, groupby, repeat
 from operator import attrgetter
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 import click
 
+from gitops.cli.output.terminal import echo_json
 from gitops.images.locks import imgpkg_lock, kbld_lock
 from gitops.images.targets import Target
 from gitops.images.unpinned import unpinned_uses
@@ -17,7 +17,7 @@ from gitops.manifest.yaml import write_documents
 from gitops.render.steps.pinning import Pinning
 from gitops.render.walk import Outcome
 
-REPORT_VERSION = 1
+JSON_VERSION = 1
 
 _NO_RULE = "none"
 
@@ -45,7 +45,7 @@ def print_uses(rows: list[Row], output: str) -> None:
             {"image": image, "uses": [dict(zip(Row._fields[1:], use[1:], strict=True)) for use in uses]}
             for image, uses in by_image
         ]
-        click.echo(json.dumps({"version": REPORT_VERSION, "images": images}, indent=2, ensure_ascii=False))
+        echo_json({"version": JSON_VERSION, "images": images})
         return
     for image, uses in by_image:
         lines = (

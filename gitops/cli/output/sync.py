@@ -1,15 +1,14 @@
 """A sync's report, as text and as JSON, and its progress on a terminal."""
 
-import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
-import msgspec
 
 from gitops.cli import main
+from gitops.cli.output.terminal import echo_json, echo_lines
 from gitops.sync.reporting.report import Action, Change, Outcome, Report
 from gitops.sync.walking.walk import Progress
 
@@ -75,14 +74,6 @@ def as_line(change: Change) -> str:
 
 def as_data(change: Change) -> dict[str, object]:
     return {**change.id._asdict(), "action": change.action, "reason": change.reason, "drift": change.drift}
-
-
-def echo_lines(lines: Iterable[str]) -> None:
-    click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
-
-
-def echo_json(document: object) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(document)))
 
 
 def print_problems(report: Report) -> None:
