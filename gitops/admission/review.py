@@ -1,5 +1,6 @@
 """AdmissionReview v1: the API server's question, and our answer."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -7,14 +8,21 @@ import msgspec
 from gitops.manifest.objects import Body, mapping_at
 from gitops.policy.standard import Standard
 from gitops.policy.violation import Violation, summary
-from gitops.policy.workloads import pod_templates
+from gitops.policy.workloads import controlling_workload, pod_templates
 
 # These send the whole object. The others, such as `scale` and `exec`, send another kind.
 _SUBRESOURCES_WITH_LABELS = ("", "status")
+_ACCOUNTS = "system:serviceaccount:"
+_BUILT_IN_GROUPS = ("", "apps", "batch")
 
 
 class MalformedReviewError(ValueError):
     """Its text is ours, and quotes nothing of the request."""
+
+
+class User(msgspec.Struct, frozen=True):
+    username: str = ""
+    groups: tuple[str, ...] = ()
 
 
 class Request(msgspec.Struct, rename="camel"):
@@ -22,6 +30,7 @@ class Request(msgspec.Struct, rename="camel"):
     operation: Literal["CREATE", "UPDATE", "DELETE", "CONNECT"] = "CREATE"
     namespace: str = ""
     sub_resource: str = ""
+    user_info: User = User()
     kind: dict[str, str] = {}
     object: dict[str, Any] | None = None
     old_object: dict[str, Any] | None = None
@@ -55,15 +64,18 @@ def judge(standard: Standard, request: Request) -> list[Violation]:
     is_write = request.operation in ("CREATE", "UPDATE")
     if body is None or not is_write or request.sub_resource not in _SUBRESOURCES_WITH_LABELS:
         return []
-    found = standard.violations(body, request.namespace)
+    violations = partial(standard.violations, default_namespace=request.namespace)
+    controlled = _is_from_its_controller(body, request.user_info)
+    found = violations(body, controlled=controlled)
     if not found or old is None or request.operation == "CREATE":
         return found
     if mapping_at(old, "metadata").get("deletionTimestamp"):
         return []
-    if pod_templates(body) != pod_templates(old):
-        return found  # The pods that it now makes would be refused, and nobody would hear of it.
     # What was there before the rule must still be able to scale, report its status and lose a finalizer.
-    known = set(standard.violations(old, request.namespace))
+    known = set(violations(old, controlled=controlled))
+    if pod_templates(body) != pod_templates(old):
+        # The pods that it now makes would be refused, and nobody would hear of it.
+        known -= set(violations(body, controlled=bool(controlling_workload(old))))
     return [
         one._replace(denies=False) if one in known and _value(body, one) == _value(old, one) else one
         for one in found
@@ -82,7 +94,16 @@ def answer(request: Request, violations: list[Violation]) -> bytes:
     return msgspec.json.encode(review)
 
 
+def _is_from_its_controller(body: Body, user: User) -> bool:
+    """Anyone can write an ownerReference, so it counts only from who may be that workload's controller."""
+    if not (owner := controlling_workload(body)):
+        return False
+    if user.username.startswith(_ACCOUNTS):
+        return owner[0] not in _BUILT_IN_GROUPS or user.username.startswith(f"{_ACCOUNTS}kube-system:")
+    return user.username == "system:kube-controller-manager" or "system:masters" in user.groups
+
+
 def _value(body: Body, violation: Violation) -> Any:
-    """Among the object's own labels, since its templates are known to be unchanged."""
+    """Among the object's own labels. A change of its templates is judged apart."""
     is_own = violation.block == ("metadata", "labels")
     return mapping_at(body, "metadata", "labels").get(violation.label) if is_own else None

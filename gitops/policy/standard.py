@@ -11,7 +11,7 @@ from gitops.manifest.yaml import source_text
 from gitops.policy.aim import named_kinds
 from gitops.policy.blocks import NAMESPACE, Block, own_block, placed, pod_blocks, pod_of
 from gitops.policy.violation import Fault, Violation
-from gitops.policy.workloads import POD, WORKLOADS, Kind, is_made_by_workload, kind_of
+from gitops.policy.workloads import POD, WORKLOADS, Kind, controlling_workload, kind_of
 
 
 class Standard:
@@ -25,17 +25,31 @@ class Standard:
         return bool(self._rules)
 
     def violations(
-        self, body: Body, default_namespace: str, stand_ins: Sequence[str] = ()
+        self,
+        body: Body,
+        default_namespace: str,
+        stand_ins: Sequence[str] = (),
+        *,
+        controlled: bool | None = None,
     ) -> list[Violation]:
-        """Text that holds one of `stand_ins` is not the real one, and what depends on it is not denied."""
+        """Text that holds one of `stand_ins` is not the real one, and what depends on it is not denied.
+
+        `controlled` says whether a workload made the object. With None, its ownerReferences do.
+        """
         kind = kind_of(body)
         if not (self._covers_other_kinds or kind == POD or kind in WORKLOADS):
             return []
         body = placed(body, kind, default_namespace)
         namespace = str(body["metadata"].get("name" if kind == NAMESPACE else "namespace") or "")
         pods, found = pod_blocks(body, kind), {}
+        if controlled is None:
+            controlled = bool(controlling_workload(body))
         for rule, names_pods in self._rules:
             if namespace and any(fnmatchcase(namespace, exempt) for exempt in rule.exempt_namespaces):
+                continue
+            # What a workload makes must never be refused for a rule that the workload passed.
+            is_selective = rule.resource_matchers or rule.scope == "object"
+            if controlled and is_selective and not (names_pods and kind == POD):
                 continue
             for block in _covered(rule, body, kind, pods, names_pods=names_pods):
                 if fault := _fault(rule, block, stand_ins):
@@ -52,14 +66,7 @@ class Standard:
 def _covered(
     rule: LabelRule, body: Body, kind: Kind, pods: list[Block], *, names_pods: bool
 ) -> Iterator[Block]:
-    """What a workload makes must never be refused for a rule that the workload passed."""
     matchers = rule.resource_matchers
-    if (
-        (matchers or rule.scope == "object")
-        and not (names_pods and kind == POD)
-        and is_made_by_workload(body)
-    ):
-        return
     if matches(matchers, body):
         makes_pods = kind == POD or kind in WORKLOADS
         if rule.scope == "object" or (rule.scope == "auto" and not makes_pods):

@@ -71,11 +71,15 @@ def pod_templates(body: Body) -> dict[FieldPath, Body]:
     return {path: template for steps in paths for path, template in _found(body, steps.split("."), ())}
 
 
-def is_made_by_workload(body: Body) -> bool:
+def controlling_workload(body: Body) -> Kind | None:
+    """By the object's own word, which whoever writes it can make up."""
     owners = mapping_at(body, "metadata").get("ownerReferences")
-    return isinstance(owners, list) and any(
-        mapping_at(owner).get("controller") and kind_of(owner) in WORKLOADS for owner in owners
+    kinds = (
+        (kind_of(one) for one in owners if mapping_at(one).get("controller"))
+        if isinstance(owners, list)
+        else ()
     )
+    return next((kind for kind in kinds if kind in WORKLOADS), None)
 
 
 def _found(node: Any, steps: list[str], path: FieldPath) -> Iterator[tuple[FieldPath, Body]]:

@@ -11,6 +11,8 @@ from apscheduler.schedulers.background import BackgroundScheduler
 Tick = Callable[[bool], float | None]
 
 SHORTEST_UNIT_INTERVAL_SECONDS = 1.0
+# Every turn syncs all units, so one short interval may keep us at work for a tenth of the time at most.
+REST_PER_SECOND_OF_WORK = 9.0
 _JOB = "sync"
 
 
@@ -77,11 +79,21 @@ class Schedule:
         return not (self._worker and self._worker.is_alive())
 
     def _work(self, tick: Tick) -> None:
-        again_in = None
+        patience = None
         while not self._stopped:
-            patience = None if again_in is None else max(again_in, SHORTEST_UNIT_INTERVAL_SECONDS)
             if fetch := self.due.wait(patience):
                 self.due.clear()
                 self.last = datetime.now(UTC)
             if not self._stopped:
+                began = time.process_time()
                 again_in = tick(fetch)
+                # A turn that fetches may bring a whole new revision, and says nothing of the next one's cost.
+                patience = pause_before(again_in, worked=0 if fetch else time.process_time() - began)
+
+
+def pause_before(again_in: float | None, *, worked: float) -> float | None:
+    """Of a turn that a unit wants. With 0, a wait for health is to go on, which is no new work."""
+    if again_in is None:
+        return None
+    rest = worked * REST_PER_SECOND_OF_WORK if again_in else 0
+    return max(again_in, SHORTEST_UNIT_INTERVAL_SECONDS, rest)

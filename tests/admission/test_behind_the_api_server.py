@@ -3,6 +3,7 @@
 import base64
 import json
 from copy import deepcopy
+from functools import partial
 
 import pytest
 
@@ -123,6 +124,18 @@ def cluster(kubectl_for, repository, gitops, tmp_path_factory):
         yield kubectl, synced
 
 
+@pytest.fixture(scope="module")
+def as_user(cluster):
+    """as_user(name) gives kubectl for one who may do everything, and is not in system:masters."""
+
+    def bind(name):
+        return partial(cluster[0], "--as", name, "--as-group=writers")
+
+    cluster[0]("create", "clusterrolebinding", "writers", "--clusterrole=cluster-admin", "--group=writers")
+    eventually(lambda: admission(bind("probe"), pod(namespace="own")) == "pass")
+    return bind
+
+
 def admission(kubectl, body):
     result = kubectl("create", "--dry-run=server", "-f", "-", input=json.dumps(body), check=False)
     if result.returncode:
@@ -177,3 +190,38 @@ def test_a_label_cannot_be_spoilt_later(cluster, through, value):
     patch = json.dumps({"metadata": {"labels": {"team": value}}})
     result = cluster[0]("patch", "pod/labelled-pod", "-n", "shop", *through, "-p", patch, check=False)
     assert "denied the request" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("user", "owner", "verdict"),
+    [
+        ("system:serviceaccount:kube-system:job-controller", ("batch/v1", "Job"), "pass"),
+        ("system:kube-controller-manager", ("batch/v1", "Job"), "pass"),
+        ("system:serviceaccount:argo:rollouts", ("argoproj.io/v1alpha1", "Rollout"), "pass"),
+        ("system:serviceaccount:strict:deployer", ("batch/v1", "Job"), "deny"),
+        ("developer", ("batch/v1", "Job"), "deny"),
+        ("developer", ("argoproj.io/v1alpha1", "Rollout"), "deny"),
+    ],
+)
+def test_an_owner_is_believed_only_from_a_controller(as_user, user, owner, verdict):
+    body = pod(TEAM, namespace="strict", ownerReferences=owned_by(*owner))
+    assert admission(as_user(user), body) == verdict
+
+
+def test_an_owner_added_later_excuses_nothing(as_user):
+    kubectl = as_user("developer")
+    kubectl("create", "-f", "-", input=json.dumps(pod(TEAM | {"tier": "a"}, "adopted", namespace="strict")))
+    target = ("pod/adopted", "-n", "strict")
+    kubectl(
+        "patch", *target, "-p", json.dumps({"metadata": {"ownerReferences": owned_by("batch/v1", "Job")}})
+    )
+    assert "denied the request" in kubectl("label", *target, "tier-", check=False).stderr
+
+
+def test_what_a_workload_made_can_be_orphaned(cluster):
+    body = workload("ReplicaSet", TEAM, "orphan", namespace="strict")
+    body["metadata"]["ownerReferences"] = owned_by("apps/v1", "Deployment")
+    cluster[0]("create", "-f", "-", input=json.dumps(body))
+    patch = '{"metadata": {"ownerReferences": null}}'
+    orphaned = cluster[0]("patch", "replicaset/orphan", "-n", "strict", "--type=merge", "-p", patch)
+    assert "missing required label tier" in orphaned.stderr

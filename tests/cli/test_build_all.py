@@ -291,6 +291,9 @@ def test_the_output_folder_holds_a_file_a_unit_and_spares_other_files(build, tmp
     build(files | {"out/flux-system/mine.yaml": "mine"}, "--output-dir", "out")
     assert list(objects_in((tmp_path / "out/flux-system/old.yaml").read_text())) == ["ConfigMap/old-x"]
 
+    build({"root/u.yaml": "{broken"}, "--output-dir", "out", status=2)
+    assert (tmp_path / "out/flux-system/old.yaml").exists()
+
     build({"root/u.yaml": unit("app")}, "--output-dir", "out")
     assert sorted(os.listdir(tmp_path / "out/flux-system")) == ["app.yaml", "flux-system.yaml", "mine.yaml"]
 

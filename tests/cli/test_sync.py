@@ -115,6 +115,17 @@ def test_the_sandbox_checks_all_that_it_can_and_reaches_no_other_cluster(
     assert result.stderr.count("error: ") == 3
 
 
+def test_the_kinds_that_the_sandbox_lacks_are_counted_together(gitops, write_files):
+    kinds = ["Gadget", "Widget", "Widget", "Gizmo", "Widget", "Gizmo"]
+    documents = [resource("other.example/v1", kind, f"n{n}", "default") for n, kind in enumerate(kinds)]
+    result = gitops("sync", "--sandbox", write_files({"a.yaml": "".join(documents)}))
+    assert result.stdout.splitlines() == [
+        "6 objects unchecked: the sandbox does not serve their kinds",
+        "  Widget(3), Gizmo(2), Gadget(1)",
+        "6 unchecked",
+    ]
+
+
 def test_ctrl_c_leaves_nothing_of_the_sandbox(write_files, tmp_path_factory):
     folder = write_files({"a.yaml": "".join(config_map(f"c{n}") for n in range(5000))})
     scratch = tmp_path_factory.mktemp("scratch")

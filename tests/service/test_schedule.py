@@ -1,6 +1,8 @@
 import threading
 
-from gitops.service.schedule import Schedule
+import pytest
+
+from gitops.service.schedule import Schedule, pause_before
 from tests.support.waiting import eventually
 
 
@@ -54,3 +56,10 @@ def test_many_triggers_during_a_turn_cause_one_more():
         may_finish.set()
         schedule.stop()
     assert turns == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("again_in", "worked", "pause"), [(None, 2, None), (0.001, 0, 1), (1, 2, 18), (60, 2, 60), (0, 2, 1)]
+)
+def test_a_short_interval_cannot_keep_the_instance_busy(again_in, worked, pause):
+    assert pause_before(again_in, worked=worked) == pause

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from typing import Unpack
 
 import click
@@ -44,7 +43,7 @@ def command(
     )
     manifests = build(tree, target if is_url else tree.path_of(target), options)
     if not output:
-        sys.stdout.buffer.write(_as_yaml(manifests))
+        click.echo(_as_yaml(manifests), nl=False)
     elif os.path.isdir(output):
         for name, manifest in file_names(manifests).items():
             _write(os.path.join(output, name), [manifest])

@@ -35,7 +35,10 @@ def copy_missing_namespaces(outcomes: Iterable[Outcome]) -> None:
 
 
 def write_folder(outcomes: list[Outcome], folder: str) -> None:
-    """One file a unit. Files of an earlier run are replaced or removed; no other file is touched."""
+    """One file a unit. Files of an earlier run are replaced or removed; no other file is touched.
+
+    While a unit cannot be built, none is removed: its own and those of its children are still wanted.
+    """
     contents = {
         Path(folder, _file_name(unit.id.namespace), f"{_file_name(unit.id.name)}.yaml"): rendered.objects
         for unit, rendered, *_ in outcomes
@@ -46,8 +49,9 @@ def write_folder(outcomes: list[Outcome], folder: str) -> None:
         for file in contents.keys() - earlier:
             if file.exists() or file.is_symlink():
                 raise GitopsError(f"{file} exists, and was not written by this command")
-        for file in earlier - contents.keys():
-            file.unlink()
+        if all(outcome.rendered for outcome in outcomes):
+            for file in earlier - contents.keys():
+                file.unlink()
         for file, objects in contents.items():
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(_HEADER + _as_yaml([manifest.body for manifest in objects]))

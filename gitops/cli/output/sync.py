@@ -1,7 +1,8 @@
 """A sync's report, as text and as JSON, and its progress on a terminal."""
 
 import sys
-from collections import Counter
+import textwrap
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,25 +19,32 @@ _COLOURS = {Action.CREATED: "green", Action.CONFIGURED: "cyan", Action.DELETED: 
 _CLEAR_LINE = "\r\x1b[K"
 # More objects than this that are passed over for one reason are counted, and not listed.
 _MAX_LISTED = 5
+_WIDTH = 100
+_UNSERVED = "the sandbox does not serve"
 
 
 def print_text(report: Report, *, dry_run: bool, instance_arguments: str) -> None:
     """Unchanged objects are only counted."""
-    changes = (change for unit in report.units for change in unit.changes)
-    passed_over = Counter(
-        change[1:3] for change in changes if change.action in (Action.SKIPPED, Action.UNCHECKED)
-    )
-    many = {verdict: count for verdict, count in passed_over.items() if count > _MAX_LISTED}
+    groups = defaultdict(list)
+    for unit in report.units:
+        for change in unit.changes:
+            if change.action in (Action.SKIPPED, Action.UNCHECKED):
+                groups[_verdict(change)].append(change)
+    many = {verdict: changes for verdict, changes in groups.items() if len(changes) > _MAX_LISTED}
     lines = []
     for unit in report.units:
         lines += [
             as_line(one)
             for one in unit.changes
-            if one.action is not Action.UNCHANGED and one[1:3] not in many
+            if one.action is not Action.UNCHANGED and _verdict(one) not in many
         ]
         if unit.outcome is not Outcome.APPLIED:
             lines.append(f"unit {unit.name} {unit.outcome}{_because(unit.reason)}")
-    lines += [f"{count} objects {action}{_because(reason)}" for (action, reason), count in many.items()]
+    for (action, reason), changes in many.items():
+        kinds = Counter(change.id.kind for change in changes).most_common()
+        listed = ", ".join(f"{kind}({count})" for kind, count in kinds)
+        lines.append(f"{len(changes)} objects {action}{_because(reason)}")
+        lines += textwrap.wrap(listed, _WIDTH, initial_indent="  ", subsequent_indent="  ")
     summary = report.summary() + (" (dry run)" if dry_run else "")
     echo_lines([*lines, f"{report.revision}: {summary}" if report.revision else summary])
     if Action.HELD in report.counts() and not dry_run:
@@ -99,6 +107,12 @@ def status_line(first: str) -> Iterator[Progress | None]:
         yield lambda finished, known: show(f"synced {finished} of {known} units")
     finally:
         show("")
+
+
+def _verdict(change: Change) -> tuple[Action, str]:
+    """Less the kind that the sandbox lacks, since a repository may use dozens of such kinds."""
+    is_unserved = change.reason.startswith(_UNSERVED)
+    return change.action, f"{_UNSERVED} their kinds" if is_unserved else change.reason
 
 
 def _because(reason: str) -> str:
