@@ -1,6 +1,7 @@
 """A chart, as an archive in the cache or as files in memory."""
 
 import hashlib
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -30,7 +31,8 @@ class Chart:
 
     @classmethod
     def of_files(cls, files: Files) -> "Chart":
-        chart = cls(hashlib.sha256(msgspec.msgpack.encode(files, order="sorted")).hexdigest(), None)
+        entries = sorted((os.fsencode(name), content) for name, content in files.items())
+        chart = cls(hashlib.sha256(msgspec.msgpack.encode(entries)).hexdigest(), None)
         chart.files = files
         return chart
 

@@ -7,7 +7,8 @@ from gitops.helm.chart import Chart, read_chart
 from gitops.helm.program import Helm
 from gitops.helm.repositories import Access, Repositories
 from gitops.helm.store import Store
-from gitops.helm.values import merged, write_values
+from gitops.helm.values import write_values
+from gitops.manifest.helm_values import merged
 from gitops.manifest.objects import Body
 from gitops.manifest.tree import Tree
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from gitops.helm.chart import Chart
 from gitops.helm.schemas import schemas_reach_out
 from gitops.manifest.errors import GitopsError
-from gitops.registry.once import Once
+from gitops.manifest.once import Once
 
 TIMEOUT_SECONDS = 60
 MAX_MEMORY_BYTES = 2 * 1024 * 1024 * 1024

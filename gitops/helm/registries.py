@@ -6,14 +6,14 @@ from typing import NamedTuple
 from gitops.helm.chart import Chart
 from gitops.helm.repositories import LOGIN_KEYS, TIMEOUT_SECONDS, Access
 from gitops.helm.store import Store
-from gitops.registry.artifacts import CHART_LAYER, find_layer, highest_tag, repository_at
+from gitops.manifest.once import Once
+from gitops.registry.artifacts import CHART_LAYER, find_layer, pin, repository_at
 from gitops.registry.client import Client
 from gitops.registry.keychain import Keychain, Login
-from gitops.registry.once import Once
-from gitops.registry.reference import DEFAULT_TAG, Reference
+from gitops.registry.reference import Reference
 from gitops.registry.wanted import Wanted
 
-_EXACT = re.compile(r"\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
+_EXACT = re.compile(r"v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?")
 
 
 class Pulled(NamedTuple):
@@ -29,7 +29,8 @@ class Registries:
 
     def pull(self, url: str, version: str, access: Access) -> Chart:
         """`version` may be a range."""
-        wanted = Wanted(tag=version) if _EXACT.fullmatch(version) else Wanted(semver=version or "*")
+        tag = version.replace("+", "_")  # as Helm pushes it
+        wanted = Wanted(tag=tag) if _EXACT.fullmatch(version) else Wanted(semver=version or "*")
         return self.artifact(url, wanted, access, CHART_LAYER).chart
 
     def artifact(self, url: str, wanted: Wanted, access: Access, media_type: str) -> Pulled:
@@ -37,15 +38,10 @@ class Registries:
 
         def pull() -> Pulled:
             client = self._client(repository, access)
-            # A tag cannot hold a plus sign, so Helm writes an underscore for it.
-            tag = wanted.tag.replace("+", "_") or DEFAULT_TAG
-            if wanted.semver and not wanted.digest:
-                tag = highest_tag(client, repository, wanted.semver, only=wanted.semver_filter, is_chart=True)
-            digest = wanted.digest or client.digest(Reference.parse(f"{repository.name}:{tag}"))
-            pinned = Reference.parse(f"{repository.name}@{digest}")
+            pinned = pin(client, repository, wanted, media_type)
             layer = find_layer(client, pinned, media_type)
             known = layer.digest.removeprefix("sha256:") if layer.digest.startswith("sha256:") else ""
-            return Pulled(self._store.chart(known, lambda: client.blob(pinned, layer)), digest)
+            return Pulled(self._store.chart(known, lambda: client.blob(pinned, layer)), pinned.digest)
 
         return self._pulled.get((repository, wanted, access, media_type), pull)
 

@@ -7,8 +7,7 @@ from gitops.helm import index
 from gitops.helm.chart import Chart
 from gitops.helm.store import Store
 from gitops.manifest.errors import GitopsError
-from gitops.registry.once import Once
-from gitops.registry.wanted import Wanted
+from gitops.manifest.once import Once
 
 if TYPE_CHECKING:
     from gitops.helm.registries import Registries
@@ -28,7 +27,7 @@ class Access(NamedTuple):
 
 
 class Repositories:
-    """Safe to share among threads, which then share errors too: copy one before you change it."""
+    """Safe to share among threads."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -67,7 +66,7 @@ class Repositories:
             access = access._replace(login=())
         if target.scheme == "oci":
             place, _, tag = target.geturl().rpartition(":")
-            return self.registries.artifact(place, Wanted(tag), access, "").chart
+            return self.registries.pull(place, tag, access)
         return self._charts.get(
             (listing.digest, target, access),
             lambda: self._store.chart(listing.digest, lambda: _download(target.geturl(), access)),
@@ -81,8 +80,4 @@ def _download(url: str, access: Access) -> bytes:
     if all(key in data for key in LOGIN_KEYS):
         parts, login = urlsplit(url), ":".join(quote(data[key], safe="") for key in LOGIN_KEYS)
         url = parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
-    if not access.authority and not access.identity:
-        return download(url, timeout=TIMEOUT_SECONDS)
-    from gitops.registry.tls import client_context
-
-    return download(url, timeout=TIMEOUT_SECONDS, tls=client_context(access.authority, access.identity))
+    return download(url, timeout=TIMEOUT_SECONDS, ca=access.authority, identity=access.identity)

@@ -1,4 +1,4 @@
-"""Values: reading them, merging them, and setting one as `helm --set` does."""
+"""Values: reading them, writing them, and setting one as `helm --set` does."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -34,15 +34,6 @@ def write_values(values: Any) -> bytes:
     except UnicodeEncodeError:
         raise GitopsError("the values are not UTF-8 text") from None
     return json_as_yaml(text).encode()
-
-
-def merged(base: Body, over: Body) -> Body:
-    """Mappings are merged, and anything else is replaced. The result shares parts with both."""
-    result = dict(base)
-    for key, value in over.items():
-        both = isinstance(value, dict) and isinstance(base.get(key), dict)
-        result[key] = merged(base[key], value) if both else value
-    return result
 
 
 def map_scalars(value: Any, change: Callable[[Any], Any]) -> Any:

@@ -9,7 +9,8 @@ from gitops.registry.client import Client
 from gitops.registry.documents import Descriptor
 from gitops.registry.errors import NotFoundError
 from gitops.registry.platform import Platform
-from gitops.registry.reference import Reference
+from gitops.registry.reference import DEFAULT_TAG, TAG, Reference
+from gitops.registry.wanted import Wanted
 
 CHART_LAYER = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 
@@ -26,15 +27,21 @@ def repository_at(url: str) -> Reference:
     return reference
 
 
-def highest_tag(
-    client: Client, repository: Reference, semver: str, *, only: str = "", is_chart: bool = False
-) -> str:
-    """Among the tags in which the regular expression `only` is found."""
-    check_range(semver)
-    tags = [tag for tag in client.tags(repository) if searcher(only)(tag)]
-    # A tag cannot hold the + of a version, so Helm writes _.
-    versions = {tag.replace("_", "+") if is_chart else tag: tag for tag in tags}
-    return versions[highest_among(versions, repository, semver)]
+def pin(client: Client, repository: Reference, wanted: Wanted, media_type: str) -> Reference:
+    """With the digest that `wanted` means now, and the tag that led to it."""
+    if wanted.digest:
+        return Reference.parse(f"{repository.name}@{wanted.digest}")
+    tag = wanted.tag or DEFAULT_TAG
+    if wanted.semver:
+        check_range(wanted.semver)
+        tags = filter(searcher(wanted.semver_filter), client.tags(repository))
+        # A tag cannot hold the + of a version, so Helm writes _.
+        versions = {tag.replace("_", "+") if media_type == CHART_LAYER else tag: tag for tag in tags}
+        tag = versions[highest_among(versions, repository, wanted.semver)]
+    if not TAG.fullmatch(tag):
+        raise GitopsError("spec.ref.tag is not a tag")
+    tagged = repository._replace(tag=tag)
+    return tagged._replace(digest=client.digest(tagged))
 
 
 def highest_among(

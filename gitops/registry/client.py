@@ -7,11 +7,11 @@ from urllib.parse import urlencode
 from urllib3.util import Url
 
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.once import Once
 from gitops.registry.connections import redirected
 from gitops.registry.documents import MANIFEST_TYPES, Descriptor, Manifest, TagPage, digest_of, parse, verify
 from gitops.registry.errors import NotFoundError
 from gitops.registry.keychain import Keychain
-from gitops.registry.once import Once
 from gitops.registry.reference import DIGEST, TAG, Reference, normal_registry
 from gitops.registry.session import Session
 from gitops.registry.transport import Answer, Call, Transport

@@ -1,4 +1,4 @@
-"""HTTP plumbing for registries and downloads: proxies, redirects, bounded bodies and plain errors."""
+"""The parts of an HTTP exchange: URLs, proxies, logins and bounded bodies."""
 
 import base64
 import urllib.request
@@ -6,14 +6,13 @@ from typing import Any
 from urllib.parse import unquote_to_bytes, urljoin
 
 import urllib3
-from urllib3.exceptions import HTTPError, LocationParseError, NameResolutionError, NewConnectionError
+from urllib3.exceptions import LocationParseError
 from urllib3.util import Url, parse_url
 
 from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.hosts import is_loopback
 
-MAX_REDIRECTS = 10
 _CHUNK_BYTES = 1 << 16
 
 
@@ -28,7 +27,6 @@ def web_url(url: str, *, base: Url | None = None) -> Url:
 
 
 def redirected(origin: Url, location: str) -> Url:
-    """A relative location keeps the credentials, and one that names a host does not."""
     target = web_url(location, base=origin)
     if origin.scheme == "https" and target.scheme != "https":
         raise GitopsError("the server redirects from HTTPS to plain HTTP")
@@ -52,23 +50,20 @@ def open_pool(proxy: str, **options: Any) -> urllib3.PoolManager:
     if not proxy:
         return urllib3.PoolManager(**options)
     address = web_url(proxy if "://" in proxy else f"http://{proxy}")
-    login = login_header("Proxy-Authorization", address)
+    login = {"Proxy-Authorization": login_in(address)} if address.auth else {}
     return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=login, **options)
 
 
-def login_header(header: str, url: Url) -> dict[str, str]:
-    if not url.auth:
-        return {}
-    return {header: basic(unquote_to_bytes(url.auth if ":" in url.auth else url.auth + ":"))}
+def login_in(url: Url) -> str:
+    """The URL's credentials as the value of a header. Empty for none."""
+    return basic(unquote_to_bytes(url.auth if ":" in url.auth else url.auth + ":")) if url.auth else ""
 
 
 def basic(pair: bytes) -> str:
     return f"Basic {base64.b64encode(pair).decode()}"
 
 
-def read_body(
-    response: urllib3.BaseHTTPResponse, deadline: Deadline, limit: int, *, decode: bool = True
-) -> bytes:
+def read_body(response: urllib3.BaseHTTPResponse, deadline: Deadline, limit: int, *, decode: bool) -> bytes:
     content = bytearray()
     while chunk := response.read1(_CHUNK_BYTES, decode_content=decode):
         content += chunk
@@ -76,18 +71,3 @@ def read_body(
         if len(content) > limit:
             raise GitopsError(f"it is larger than the limit of {limit >> 20} MiB")
     return bytes(content)
-
-
-def explain(error: HTTPError, deadline: Deadline) -> GitopsError:
-    """In our own words, because urllib3's may hold the whole URL."""
-    if isinstance(error, NameResolutionError):
-        return GitopsError("the host name is unknown")
-    if isinstance(error, NewConnectionError):
-        return GitopsError(f"cannot connect: {getattr(error.__cause__, 'strerror', 'no route')}")
-    if isinstance(error, urllib3.exceptions.TimeoutError):
-        return deadline.missed()
-    if isinstance(error, urllib3.exceptions.SSLError):
-        return GitopsError(f"TLS failed: {error}", hint="SSL_CERT_FILE names the authorities to trust")
-    if isinstance(error, urllib3.exceptions.ProxyError):
-        return GitopsError("cannot get through the proxy")
-    return GitopsError("the answer is incomplete or damaged")

@@ -5,13 +5,13 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple, TypeVar
 
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.once import Once
 from gitops.manifest.semver import check_range
 from gitops.registry.artifacts import highest_among
 from gitops.registry.client import TIMEOUT_SECONDS, Client
 from gitops.registry.documents import INDEX_TYPES, Manifest
 from gitops.registry.errors import NotFoundError, UnavailableError
 from gitops.registry.keychain import Keychain
-from gitops.registry.once import Once
 from gitops.registry.platform import Platform
 from gitops.registry.reference import DEFAULT_TAG, Reference, normal_registry
 from gitops.registry.transport import REQUESTS_AT_ONCE
@@ -87,7 +87,7 @@ class Resolver:
         try:
             return self._resolve(request)
         except GitopsError as error:
-            return type(error)(error.cause, location=error.location, hint=error.hint)
+            return error
 
     def _resolve(self, request: Request) -> Resolved:
         reference = request.reference

@@ -10,11 +10,11 @@ from urllib3.util import Url
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.hosts import is_loopback
+from gitops.manifest.once import Once
 from gitops.registry.connections import basic, same_origin, web_url
 from gitops.registry.documents import Grant, parse
 from gitops.registry.errors import RefusedError, UnavailableError
 from gitops.registry.keychain import Keychain, Login
-from gitops.registry.once import Once
 from gitops.registry.reference import DOCKER_HUB
 from gitops.registry.transport import Answer, Call, NoTlsError, Transport
 

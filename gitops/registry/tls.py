@@ -19,7 +19,7 @@ def client_context(authority: str, identity: tuple[bytes, bytes] | None) -> ssl.
         if authority:
             context.load_verify_locations(cadata=authority.encode("ascii", "ignore").decode())
     except (ssl.SSLError, ValueError):
-        raise GitopsError("the certificate authority for registries is not a PEM certificate") from None
+        raise GitopsError("the certificate authority is not a PEM certificate") from None
     try:
         if identity:
             load_identity(context, *identity)

@@ -1,4 +1,4 @@
-"""Sends one request within a deadline, following redirects and waiting out rate limits."""
+"""Sends one request, for a registry or a download, within a deadline, through redirects and retries."""
 
 import ssl
 import threading
@@ -8,20 +8,29 @@ from functools import partial
 from typing import NamedTuple
 
 import urllib3
-from urllib3.exceptions import HTTPError, InvalidHeader, NewConnectionError, ProtocolError, SSLError
+from urllib3.exceptions import (
+    HTTPError,
+    InvalidHeader,
+    NameResolutionError,
+    NewConnectionError,
+    ProtocolError,
+    ProxyError,
+    SSLError,
+)
 from urllib3.util import Retry, Url
 
 from gitops import __version__
 from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.once import Once
 from gitops.registry import connections
 from gitops.registry.errors import UnavailableError
-from gitops.registry.once import Once
 from gitops.registry.tls import client_context
 
 REQUESTS_AT_ONCE = 16  # to one registry
 MAX_ANSWER_BYTES = 4 * 1024 * 1024
 MAX_ATTEMPTS = 4
+MAX_REDIRECTS = 10
 
 _FIRST_PAUSE_SECONDS = 0.1
 _PASSING = (408, 429, 500, 502, 503, 504)
@@ -36,6 +45,8 @@ class Call(NamedTuple):
     url: Url
     accept: str = ""
     authorization: str = ""
+    encoding: str = ""  # With "identity", a Content-Encoding is not undone.
+    etag: str = ""
     form: str | None = None
     limit: int = MAX_ANSWER_BYTES
     is_for_token: bool = False
@@ -71,7 +82,7 @@ class Transport:
     def send(self, call: Call) -> Answer:
         """Credentials stay behind when a redirect leaves the scheme, host or port."""
         deadline = _Allowance(self._timeout)
-        for _ in range(connections.MAX_REDIRECTS + 1):
+        for _ in range(MAX_REDIRECTS + 1):
             answer = self._unless_down(call, deadline)
             if answer.status not in (301, 302, 303, 307, 308) or "Location" not in answer.headers:
                 return answer
@@ -84,7 +95,7 @@ class Transport:
                     raise GitopsError("the token service redirects to another host that does not use HTTPS")
                 call = call._replace(authorization="")
             call = call._replace(url=target)
-        raise GitopsError(f"more than {connections.MAX_REDIRECTS} redirects")
+        raise GitopsError(f"more than {MAX_REDIRECTS} redirects")
 
     def close(self) -> None:
         self._closed.set()
@@ -133,11 +144,13 @@ class Transport:
         headers = {
             "User-Agent": f"gitops/{__version__}",
             "Accept": call.accept,
+            "Accept-Encoding": call.encoding,
             "Authorization": call.authorization,
+            "If-None-Match": call.etag,
             "Content-Type": call.form and "application/x-www-form-urlencoded",
         }
-        proxy = connections.proxy_for(call.url)
-        response = self._pools.get(proxy, partial(self._open, proxy)).urlopen(
+        route = (connections.proxy_for(call.url), call.url.scheme == "https")
+        response = self._pools.get(route, partial(self._open, *route)).urlopen(
             call.method,
             call.url._replace(auth=None).url,
             body=call.form,
@@ -148,7 +161,7 @@ class Transport:
             preload_content=False,
         )
         try:
-            body = connections.read_body(response, deadline, call.limit)
+            body = connections.read_body(response, deadline, call.limit, decode=call.encoding != "identity")
         except BaseException:
             response.close()
             raise
@@ -156,8 +169,9 @@ class Transport:
         response.release_conn()
         return Answer(response.status, response.headers, body, call.url)
 
-    def _open(self, proxy: str) -> urllib3.PoolManager:
-        pool = connections.open_pool(proxy, num_pools=64, maxsize=REQUESTS_AT_ONCE, ssl_context=self._trust())
+    def _open(self, proxy: str, is_secure: bool) -> urllib3.PoolManager:
+        trust = self._trust() if is_secure else None  # Reading the system's authorities is slow.
+        pool = connections.open_pool(proxy, num_pools=64, maxsize=REQUESTS_AT_ONCE, ssl_context=trust)
         self._opened.append(pool)
         return pool
 
@@ -170,9 +184,21 @@ def _retry_after(headers: Mapping[str, str]) -> float:
 
 
 def _explain(error: HTTPError, deadline: Deadline) -> GitopsError:
-    plain = connections.explain(error, deadline)
-    if isinstance(error, SSLError) and isinstance(reason := error.args[0], ssl.SSLCertVerificationError):
-        hint = "name its authority in SSL_CERT_FILE, images.certificateAuthority or a source's certSecretRef"
-        return GitopsError(f"the registry's certificate is not trusted: {reason.verify_message}", hint=hint)
-    kind = NoTlsError if isinstance(error, SSLError | NewConnectionError) else UnavailableError
-    return kind(plain.cause)
+    """In our own words, because urllib3's may hold the whole URL."""
+    match error:
+        case SSLError(args=[ssl.SSLCertVerificationError(verify_message=why), *_]):
+            hint = (
+                "name its authority in SSL_CERT_FILE, images.certificateAuthority or a source's certSecretRef"
+            )
+            return GitopsError(f"the server's certificate is not trusted: {why}", hint=hint)
+        case SSLError():
+            return NoTlsError(f"TLS failed: {error}")
+        case NameResolutionError():
+            return NoTlsError("the host name is unknown")
+        case NewConnectionError():
+            return NoTlsError(f"cannot connect: {getattr(error.__cause__, 'strerror', 'no route')}")
+        case urllib3.exceptions.TimeoutError():
+            return deadline.missed()
+        case ProxyError():
+            return UnavailableError("cannot get through the proxy")
+    return UnavailableError("the answer is incomplete or damaged")

@@ -137,6 +137,6 @@ def _formats(text: str, name: str) -> tuple[Format, Format]:
 def _wraps_bytes(text: str) -> bool:
     try:
         document = json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return False
     return bool(document.keys() == {"data", "sops"} and isinstance(document["data"], str))

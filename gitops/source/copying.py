@@ -2,9 +2,11 @@
 
 import posixpath
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
+from gitops.manifest.helm_values import merged
+from gitops.manifest.objects import Body
 from gitops.manifest.tree import Entry, Tree
 from gitops.manifest.yaml import read_documents, write_documents
 from gitops.source.globs import glob_matcher, is_glob
@@ -113,14 +115,14 @@ class Composer:
     def _copy_file(self, copy: Copy, path: str, to: str) -> None:
         item: Item = Borrowed(copy.source, path)
         if copy.strategy == "Merge" and (earlier := self.tree.items.get(to := inner_path(to))) is not None:
-            merged: dict[Any, Any] = {}
+            values: Body = {}
             for part in (earlier, item):
                 name = part.tree.label(part.path) if isinstance(part, Borrowed) else self.tree.label(to)
                 content = part.tree.read(part.path) if isinstance(part, Borrowed) else part
                 assert isinstance(content, bytes)
                 self._spend(len(content))
-                merged = _merged(merged, _values(content, name))
-            item = write_documents([merged]).encode()
+                values = merged(values, _values(content, name))
+            item = write_documents([values]).encode()
         self.tree.put(to, item)
 
     def _extract(self, source: Tree, path: str, to: str) -> None:
@@ -169,20 +171,10 @@ def entries_in(tree: Tree, folder: str) -> list[Entry]:
     return entries
 
 
-def _values(content: bytes, file: str) -> dict[Any, Any]:
-    values: dict[Any, Any] = {}
+def _values(content: bytes, file: str) -> Body:
+    values: Body = {}
     for value, line in read_documents(content, file):
         if not isinstance(value, dict):
             raise GitopsError("Merge needs a YAML mapping", location=Location(file, line))
-        values = _merged(values, value)
+        values = merged(values, value)
     return values
-
-
-def _merged(base: dict[Any, Any], overlay: dict[Any, Any]) -> dict[Any, Any]:
-    """As Helm merges values: mappings key by key, and all else whole."""
-    return base | {
-        key: _merged(base[key], value)
-        if isinstance(value, dict) and isinstance(base.get(key), dict)
-        else value
-        for key, value in overlay.items()
-    }

@@ -1,27 +1,16 @@
 """One file over HTTP(S), kept in the cache and asked for again only if it changed."""
 
-import ssl
+from contextlib import closing
 from http import HTTPStatus
 
 import msgspec
-import urllib3
-from urllib3.exceptions import HTTPError
 from urllib3.util import Url
 
-from gitops import __version__
 from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_FILE_BYTES
-from gitops.registry.connections import (
-    MAX_REDIRECTS,
-    explain,
-    login_header,
-    open_pool,
-    proxy_for,
-    read_body,
-    redirected,
-    web_url,
-)
+from gitops.registry.connections import login_in, web_url
+from gitops.registry.transport import Call, Transport
 from gitops.source.cache_slot import Slot
 
 
@@ -32,20 +21,23 @@ class _Copy(msgspec.Struct, tag_field="version", tag=1):
     etag: str | None
 
 
-def download(url: str, *, timeout: float, tls: ssl.SSLContext | None = None) -> bytes:
-    """Errors leave out the URL's credentials and query. A file that needed those or `tls` is not stored."""
+def download(url: str, *, timeout: float, ca: str = "", identity: tuple[bytes, bytes] | None = None) -> bytes:
+    """`ca` and `identity` are as for a registry's `Client`.
+
+    Errors leave out the URL's credentials and query. A file that needed any of these is not stored.
+    """
     target = web_url(url)
-    deadline = Deadline(timeout)
     try:
-        if target.auth or target.query or tls:
-            return _get_in_time(target, None, deadline, tls).content
-        return _get_cached(target, deadline)
+        with closing(Transport(ca=ca, identity=identity, timeout=timeout)) as transport:
+            if target.auth or target.query or ca or identity:
+                return _get(transport, target, None).content
+            return _get_cached(transport, target, Deadline(timeout))
     except GitopsError as error:
         shown = target._replace(auth=None, query=None, fragment=None)
         raise GitopsError(f"cannot download {shown}: {error.cause}", hint=error.hint) from None
 
 
-def _get_cached(target: Url, deadline: Deadline) -> bytes:
+def _get_cached(transport: Transport, target: Url, deadline: Deadline) -> bytes:
     slot = Slot("http", target.url)
     file = slot.path / "copy"
     with slot.locked(deadline):
@@ -53,56 +45,25 @@ def _get_cached(target: Url, deadline: Deadline) -> bytes:
             known = msgspec.msgpack.decode(file.read_bytes(), type=_Copy)
         except (FileNotFoundError, msgspec.DecodeError):
             known = None
-        current = _get_in_time(target, known, deadline)
+        current = _get(transport, target, known)
         if current is not known and current.etag:
             slot.create()
             file.write_bytes(msgspec.msgpack.encode(current))
     return current.content
 
 
-def _get_in_time(
-    target: Url, known: _Copy | None, deadline: Deadline, tls: ssl.SSLContext | None = None
-) -> _Copy:
-    try:
-        return deadline.wait_for(lambda: _get(target, known, deadline, tls))
-    except HTTPError as error:
-        raise explain(error, deadline) from None
-
-
-def _get(target: Url, known: _Copy | None, deadline: Deadline, tls: ssl.SSLContext | None) -> _Copy:
+def _get(transport: Transport, target: Url, known: _Copy | None) -> _Copy:
     # Some servers call an archive's own gzip a Content-Encoding. Undoing that would change its digest.
-    decode = not (target.path or "").endswith((".tgz", ".tar.gz"))
-    for _ in range(MAX_REDIRECTS + 1):
-        with (
-            open_pool(proxy_for(target), ssl_context=tls) as pool,
-            _request(pool, target, known, deadline, "gzip" if decode else "identity") as response,
-        ):
-            if location := response.get_redirect_location():
-                target = redirected(target, location)
-            elif known and response.status == HTTPStatus.NOT_MODIFIED:
-                return known
-            elif 200 <= response.status < 300:
-                storable = "no-store" not in response.headers.get("Cache-Control", "")
-                content = read_body(response, deadline, MAX_FILE_BYTES, decode=decode)
-                return _Copy(content, response.headers.get("ETag") if storable else None)
-            else:
-                raise GitopsError(f"the server answered with status {response.status}")
-    raise GitopsError(f"more than {MAX_REDIRECTS} redirects")
-
-
-def _request(
-    connections: urllib3.PoolManager, target: Url, known: _Copy | None, deadline: Deadline, encoding: str
-) -> urllib3.BaseHTTPResponse:
-    headers = {"Accept-Encoding": encoding, "User-Agent": f"gitops/{__version__}"}
-    headers |= login_header("Authorization", target)
-    if known and known.etag:
-        headers["If-None-Match"] = known.etag
-    return connections.request(
-        "GET",
-        target._replace(auth=None).url,
-        headers=headers,
-        timeout=deadline.remaining(),
-        retries=False,
-        redirect=False,
-        preload_content=False,
+    encoding = "identity" if (target.path or "").endswith((".tgz", ".tar.gz")) else "gzip"
+    etag = (known and known.etag) or ""
+    answer = transport.send(
+        Call(
+            "GET", target, authorization=login_in(target), encoding=encoding, etag=etag, limit=MAX_FILE_BYTES
+        )
     )
+    if known and answer.status == HTTPStatus.NOT_MODIFIED:
+        return known
+    if not 200 <= answer.status < 300:
+        raise GitopsError(f"the server answered with status {answer.status}")
+    storable = "no-store" not in answer.headers.get("Cache-Control", "")
+    return _Copy(answer.body, answer.headers.get("ETag") if storable else None)

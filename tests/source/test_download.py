@@ -45,11 +45,12 @@ def test_errors_are_short_and_hold_no_secret(web):
     web.routes["/loop"] = redirect("/loop")
     web.routes["/local"] = redirect("file:///a.yaml")
     web.routes["/cut"] = lambda request: request.answer(200, {"Content-Length": 100}, b"half")
+    closed = f"127.0.0.1:{closed_port()}"
     for place, cause in [
         (f"{web.host}/loop", "more than 10 redirects"),
         (f"{web.host}/local", "not a usable HTTP or HTTPS URL"),
-        (f"{web.host}/cut", "the answer is incomplete or damaged"),
-        (f"127.0.0.1:{closed_port()}/a", "cannot connect: Connection refused"),
+        (f"{web.host}/cut", f"{web.host} is unreachable: the answer is incomplete or damaged"),
+        (f"{closed}/a", f"{closed} is unreachable: cannot connect: Connection refused"),
     ]:
         with pytest.raises(GitopsError) as caught:
             get(f"http://me:s3cret@{place}?token=s3cret")
@@ -88,7 +89,7 @@ def test_https_is_verified_and_never_downgraded(web, tmp_path, monkeypatch):
     tls.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
     with WebServer(tmp_path, tls=tls) as secure:
         secure.routes |= {"/a.yaml": b"a", "/down": redirect(f"{web.url}/a.yaml")}
-        with pytest.raises(GitopsError, match="certificate verify failed"):
+        with pytest.raises(GitopsError, match="certificate is not trusted"):
             get(f"{secure.url}/a.yaml")
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
         assert get(f"{secure.url}/a.yaml") == b"a"
@@ -108,3 +109,9 @@ def test_an_archive_that_is_labelled_as_encoded_stays_packed(web):
     web.routes["/app.tgz"] = lambda request: request.answer(200, {"Content-Encoding": "gzip"}, packed)
     assert get(f"{web.url}/app.tgz") == packed
     assert web.requests[0][1]["Accept-Encoding"] == "identity"
+
+
+def test_a_passing_failure_is_tried_again(web):
+    statuses = iter([503, 429, 200])
+    web.routes["/a.yaml"] = lambda request: request.answer(next(statuses), {}, b"a")
+    assert get(f"{web.url}/a.yaml") == b"a"

@@ -81,6 +81,17 @@ def test_include_ignore_and_sparse_checkout(sync_root, hosted, namespace, maps):
     assert maps() == ["a", "d"], problems(report)
 
 
+def test_our_own_sources_submodules_get_the_login_in_its_url(sync_url, hosted, namespace, maps):
+    own = hosted({"readme": ""})
+    declared = source("own", namespace, own.web, recurseSubmodules=True)
+    root = declared + unit_of("own", "root", namespace, "root") + config_map("a", namespace)
+    own.commit({"root/all.yaml": namespace_object(namespace) + root})
+    hosted.server.login = "deploy:open-sesame"
+    own.web = own.web.replace("://", f"://{hosted.server.login}@")
+    report = sync_url(own)
+    assert maps() == ["a"], problems(report)
+
+
 def test_an_include_cycle_is_an_error(sync_root, hosted, namespace):
     looping = source("app", namespace, hosted({"a": ""}).web, include=[{"repository": {"name": "app"}}])
     assert "has a cycle" in problems(sync_root(looping, unit_of("app", "app", namespace)))

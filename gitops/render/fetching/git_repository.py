@@ -88,14 +88,8 @@ def order_own(manifest: Manifest, terms: Terms, followed: GitSource) -> Order:
     signers = terms.secret(spec.verify.secret_ref.name) if spec.verify else {}
 
     def connect() -> Callable[[], Artifact]:
-        source = GitSource(
-            followed.url,
-            followed.ref,
-            credentials=followed.credentials,
-            verification=_verification(manifest, spec, signers),
-            submodules=spec.recurse_submodules,
-        )
-        return _fetching(source)
+        verification = _verification(manifest, spec, signers)
+        return _fetching(followed.again(verification=verification, submodules=spec.recurse_submodules))
 
     return Order((followed, spec.verify, spec.recurse_submodules, frozenset(signers.items())), connect)
 

@@ -9,10 +9,10 @@ from gitops.manifest.deadline import Deadline
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, mapping_at
 from gitops.manifest.typed import Record, decode
-from gitops.registry.artifacts import CHART_LAYER, find_layer, highest_tag, repository_at
+from gitops.registry.artifacts import find_layer, pin, repository_at
 from gitops.registry.client import MAX_BLOB_BYTES, Client
 from gitops.registry.keychain import Keychain
-from gitops.registry.reference import DEFAULT_TAG, Reference
+from gitops.registry.reference import Reference
 from gitops.registry.wanted import Wanted
 from gitops.render.fetching.order import MAX_TENANT_TIMEOUT_SECONDS, Artifact, Order, Terms
 from gitops.render.units.spec import LocalRef
@@ -89,19 +89,6 @@ class Remote(NamedTuple):
             self.keychain, ca=self.ca, identity=self.identity, insecure=insecure, timeout=self.timeout
         )
 
-    def pin(self, client: Client) -> Reference:
-        """With the digest that `ref` means now. A digest comes before a range, and that before a tag."""
-        repository, ref = self.repository, self.ref
-        if ref.digest:
-            return Reference.parse(f"{repository.name}@{ref.digest}")
-        tag, is_chart = ref.tag or DEFAULT_TAG, self.media_type == CHART_LAYER
-        if ref.semver:
-            tag = highest_tag(client, repository, ref.semver, only=ref.semver_filter, is_chart=is_chart)
-        tagged = Reference.parse(f"{repository.name}:{tag}")
-        if tagged != repository._replace(tag=tag):
-            raise GitopsError("spec.ref.tag is not a tag")
-        return tagged._replace(digest=client.digest(tagged))
-
     def layer(self, client: Client, pinned: Reference) -> bytes:
         """Verified, by way of its manifest, against the digest of `pinned`."""
         limit = MAX_TENANT_BYTES if self.confined else MAX_BLOB_BYTES
@@ -139,7 +126,7 @@ def _fetching(remote: Remote) -> Callable[[], Artifact]:
     latest: Artifact | None = None
 
     def fetch_with(client: Client) -> Artifact:
-        pinned = remote.pin(client)
+        pinned = pin(client, remote.repository, remote.ref, remote.media_type)
         revision = f"{pinned.tag}@{pinned.digest}".removeprefix("@")
         if latest and latest.revision == revision:
             return latest

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from gitops.helm.chart import Chart
 from gitops.helm.dependencies import complete_chart
 from gitops.helm.repositories import Access, Repositories
-from gitops.helm.values import merged, read_values, write_values
+from gitops.helm.values import read_values, write_values
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.helm_values import merged
 from gitops.manifest.objects import Manifest, ObjectId
 from gitops.manifest.tree import Tree
 from gitops.render.releases.spec import ChartSpec, ReleaseSpec, RepositorySpec, spec_of

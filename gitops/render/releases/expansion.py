@@ -127,7 +127,7 @@ class Expander:
 
 
 def _failure(unit: Unit, error: GitopsError) -> Outcome:
-    """At the release's own place. Other releases may share `error`, so it is copied."""
+    """At the release's own place."""
     parts = (error.location if error.location != unit.origin else None, error.subject, error.cause)
     own = GitopsError(": ".join(map(str, filter(None, parts))), location=unit.origin, hint=error.hint)
     return Outcome(unit, None, [Redactor(unit.secret_values).clean_error(own)], [])

@@ -11,10 +11,10 @@ from gitops.kustomize.loading.documents import check_object, read_objects
 from gitops.manifest import schema
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body, identify, mapping_at
-from gitops.manifest.tree import Entry, blob_id
 from gitops.manifest.yaml import read_settings, settle, write_documents
 from gitops.render.releases.spec import HELM_GROUP, Kustomize, ReleaseSpec
 from gitops.render.units.unit import UnitId
+from gitops.source.listed import ListedTree
 
 _SOURCE = re.compile(r"(?m)^---\n# Source: (.*)\n")
 _SEPARATOR = re.compile(r"(?m)^---[ \t\r]*(?:#.*)?$")
@@ -108,7 +108,8 @@ def _post_rendered(bodies: list[Body], settings: Kustomize) -> list[Body]:
         "images": msgspec.to_builtins(list(settings.images)),
     }
     declared = kustomize.Declared(fields, None, lambda _: Location(_OUTPUT))
-    tree = _OneFile(write_documents(bodies).encode())
+    tree = ListedTree("")  # all that a post-renderer can read
+    tree.put(_OUTPUT, write_documents(bodies).encode())
     return [
         one.body
         for one in kustomize.build(tree, ".", kustomize.Options(order="fifo"), kustomization=declared)
@@ -117,25 +118,3 @@ def _post_rendered(bodies: list[Body], settings: Kustomize) -> list[Body]:
 
 def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
-
-
-class _OneFile:
-    """All that a post-renderer can read."""
-
-    def __init__(self, content: bytes) -> None:
-        self._content = content
-
-    def find(self, path: str) -> Entry | None:
-        return {".": Entry(".", True), _OUTPUT: Entry(_OUTPUT, False)}.get(path.removeprefix("./"))
-
-    def read(self, path: str) -> bytes:
-        return self._content
-
-    def names(self, path: str) -> list[str]:
-        return [_OUTPUT]
-
-    def version(self, path: str) -> str:
-        return blob_id(self._content)
-
-    def label(self, path: str) -> str:
-        return path

@@ -17,8 +17,8 @@ from gitops.helm.store import Store
 from gitops.helm.volatility import Volatility, volatility_of
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
+from gitops.manifest.once import Once
 from gitops.manifest.redaction import Redactor
-from gitops.registry.once import Once
 from gitops.render.releases.objects import objects_of
 from gitops.render.releases.recipe import Recipe
 

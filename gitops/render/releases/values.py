@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gitops.helm.decoys import UNKNOWN, unmasked
-from gitops.helm.values import assignments, map_scalars, merged, read_values, with_value, write_values
+from gitops.helm.values import assignments, map_scalars, read_values, with_value, write_values
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.helm_values import merged
 from gitops.manifest.objects import Body, ObjectId
 from gitops.manifest.redaction import Redactor
 from gitops.render.releases.spec import ReleaseSpec, ValuesRef

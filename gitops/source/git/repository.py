@@ -39,7 +39,7 @@ class GitSource:
         self._remote = GitRemote(GitUrl.parse(url), credentials, confined)
         self.url = self._remote.url.address
         self.ref = ref or GitRef()
-        self.credentials = credentials
+        self._url_with_login = url
         if verification and verification.of_tag and not self.ref.is_tag:
             raise GitopsError(
                 f"the verification mode {verification.mode} needs a ref that is a tag",
@@ -50,6 +50,18 @@ class GitSource:
         self._timeout = timeout
         self._latest: tuple[list[Resolved], CommitTree] | None = None
         self._lock = threading.Lock()
+
+    def again(self, *, verification: Verification | None, submodules: bool) -> "GitSource":
+        """The same ref of the same repository, with the same login."""
+        return GitSource(
+            self._url_with_login,
+            self.ref,
+            credentials=self._remote.credentials,
+            verification=verification,
+            submodules=submodules,
+            confined=self._remote.confined,
+            timeout=self._timeout,
+        )
 
     def fetch(self) -> CommitTree:
         """The commit that the ref names now. While the ref stays put, it is the same object."""
