@@ -4,12 +4,13 @@ import base64
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from functools import cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from gitops.helm.decoys import words_in
 from gitops.manifest.objects import Body, mapping_at
 from gitops.manifest.redaction import DISTINCTIVE_LENGTH, MASK, REDACTED, Redactor
 
@@ -18,7 +19,6 @@ GENERATED = "**GENERATED**"
 _ABSENT: Any = object()
 _IDENTITY = "apiVersion kind metadata name namespace labels helm.toolkit.fluxcd.io"
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,}={0,2}")
-_WORD = re.compile(r"\w+")
 _DIGEST = re.compile(r"(?<!@sha256:)\b[0-9a-f]{40,128}\b")
 
 # Takes a scalar, its counterpart in the other render, and its key. Returns what takes its place.
@@ -49,12 +49,12 @@ def without_secrets(
     decoyed: list[Body],
     decoys: dict[str, str],
     undecoyed: str,
-    public: Iterable[bytes] | None = None,
+    public: Set[str] | None = None,
 ) -> tuple[list[Body], set[str]]:
     """`bodies` with a mask wherever a render with `decoys` for their keys differs; and what stood there.
 
     Where that render has no counterpart, whatever holds a secret or looks like a digest goes,
-    and so does each line with a word that neither that render nor the `public` texts have.
+    and so does each line with a word that neither that render has nor `public`.
     `undecoyed` is the input that both renders share. Any other secret in an equal line is a coincidence.
     """
     secrets = {form for secret in decoys for form in _spellings(secret) if form}
@@ -77,13 +77,11 @@ def without_secrets(
 
     @cache
     def public_words() -> set[str]:
-        texts = [MASK, GENERATED, _IDENTITY, undecoyed, str(decoyed)]
-        texts += (text.decode(errors="replace") for text in public or ())
-        return {word for text in texts for word in _WORD.findall(text)}
+        return words_in(f"{MASK} {GENERATED} {_IDENTITY} {undecoyed} {decoyed}").union(public or ())
 
     def unpaired(line: str) -> str:
         masked = blindly(line)
-        return masked if public is None or public_words().issuperset(_WORD.findall(masked)) else hide(line)
+        return masked if public is None or public_words() >= words_in(masked) else hide(line)
 
     def line_by_line(line: str, twin: str) -> str:
         if GENERATED in line and line.count("-") == twin.count("-"):
@@ -125,11 +123,15 @@ def _rewritten(bodies: list[Body], others: list[Body], rule: _Rule) -> list[Body
 
 def _rewritten_secret(body: Body, twin: Body, rule: _Rule) -> Body:
     """Its data is compared as text, and stays base64."""
-    data, others = {}, mapping_at(twin, "data")
-    for key, value in body["data"].items():
-        text, other = (_decoded(str(side)) or side for side in (value, others.get(key, _ABSENT)))
-        changed = _walk(text, other, rule, "")
-        data[key] = value if changed == text else base64.b64encode(str(changed).encode()).decode()
+    texts, others = (
+        {key: _decoded(str(value)) or value for key, value in mapping_at(side, "data").items()}
+        for side in (body, twin)
+    )
+    entries = zip(body["data"].values(), texts.values(), _walk(texts, others, rule, "").items(), strict=True)
+    data = {
+        key: written if changed == text else base64.b64encode(str(changed).encode()).decode()
+        for written, text, (key, changed) in entries
+    }
     rest: Body = _walk(body | {"data": {}}, twin or _ABSENT, rule, "")
     return rest | {"data": data}
 
@@ -144,22 +146,25 @@ def _numbered(bodies: list[Body]) -> Iterator[tuple[tuple[str, int], Body]]:
 
 def _walk(value: Any, other: Any, rule: _Rule, key: str) -> Any:
     if isinstance(value, dict):
-        twins = mapping_at(other)
-        own, theirs = (
-            [name for name in value if name not in twins],
-            [name for name in twins if name not in value],
-        )
-        renamed: dict[Any, Any] = dict(zip(own, theirs, strict=True)) if len(own) == len(theirs) else {}
-        return {
-            name if name in twins else rule(name, renamed.get(name, _ABSENT), ""): _walk(
-                item, twins.get(renamed.get(name) or name, _ABSENT), rule, name
-            )
-            for name, item in value.items()
-        }
+        return _walk_mapping(value, mapping_at(other), rule)
     if isinstance(value, list):
         items = other if isinstance(other, list) and len(other) == len(value) else [_ABSENT] * len(value)
         return [_walk(item, twin, rule, key) for item, twin in zip(value, items, strict=True)]
     return rule(value, other, key)
+
+
+def _walk_mapping(mapping: Body, twins: Body, rule: _Rule) -> Body:
+    """Keys that only one side has are paired in order. Those that get the same mask are numbered."""
+    own, theirs = [key for key in mapping if key not in twins], [key for key in twins if key not in mapping]
+    renamed = dict(zip(own, theirs, strict=True)) if len(own) == len(theirs) else {}
+    result, taken = {}, Counter[str]()
+    for key, item in mapping.items():
+        shown = name = key if key in twins else rule(key, renamed.get(key, _ABSENT), "")
+        while name != key and (shown in result or shown in mapping):
+            taken[name] += 1
+            shown = f"{name}.{taken[name] + 1}"
+        result[shown] = _walk(item, twins.get(renamed.get(key, key), _ABSENT), rule, key)
+    return result
 
 
 def _spellings(secret: str) -> tuple[str, ...]:

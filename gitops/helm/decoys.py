@@ -3,9 +3,13 @@
 import random
 import re
 import string
-from collections.abc import Iterable
+from bisect import bisect
+from collections.abc import Iterable, Set
+from os.path import commonprefix
 from typing import Any
 
+from gitops.helm.values import keys_in, map_keys
+from gitops.manifest.objects import Body
 from gitops.manifest.redaction import TAGGED_MASK
 
 # What charts get for a mask, which would be no valid name, and unquoted no valid YAML. And a decoy for that.
@@ -28,7 +32,7 @@ class Decoys:
         if text == UNKNOWN:
             return value
         if text not in self.made:
-            decoy = re.sub(r"[^\W_]", _other_character, text)
+            decoy = _scrambled(text)
             self.made[text] = decoy if decoy != text else "x" * len(text)
         return self.made[text] if isinstance(value, str) else _as_number(self.made[text])
 
@@ -55,8 +59,38 @@ class Aliases:
         return text
 
 
+def with_key_decoys(
+    values: Body, made: dict[str, str], secret_keys: Set[str], public_words: Set[str]
+) -> tuple[Body, dict[str, str]]:
+    """`values` and `Decoys.made`, with decoys for the keys that are data, such as tokens or users' names.
+
+    A key that is made of `public_words`, as `password` is, may be what the chart looks for, and stays.
+    """
+    data = {key for key in secret_keys if not public_words >= words_in(key)}
+    others = sorted({*keys_in(values), *public_words} - data)
+
+    def decoy(key: str) -> str:
+        # Charts go through a mapping by the order of its keys, so a decoy keeps its place among the others.
+        place = bisect(others, key)
+        neighbours = others[max(place - 1, 0) : place + 1]
+        kept = 1 + max((len(commonprefix([key, other])) for other in neighbours), default=0)  # noqa: RUF071
+        scrambled = key[:kept] + _scrambled(key[kept:])
+        return scrambled if scrambled != key else f"{key}0"
+
+    made = {key: decoy(key) for key in data} | made
+    return map_keys(values, lambda key: made[key] if key in data else key), made
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
 def unmasked(value: Any) -> Any:
     return TAGGED_MASK.sub(UNKNOWN, value) if isinstance(value, str) else value
+
+
+def _scrambled(text: str) -> str:
+    return re.sub(r"[^\W_]", _other_character, text)
 
 
 def _other_character(found: re.Match[str]) -> str:

@@ -42,6 +42,20 @@ def map_scalars(value: Any, change: Callable[[Any], Any]) -> Any:
     return [map_scalars(item, change) for item in value] if isinstance(value, list) else change(value)
 
 
+def map_keys(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {change(key): map_keys(item, change) for key, item in value.items()}
+    return [map_keys(item, change) for item in value] if isinstance(value, list) else value
+
+
+def keys_in(value: Any) -> Iterator[str]:
+    """At any depth."""
+    if isinstance(value, dict):
+        yield from value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from keys_in(item)
+
+
 def assignments(path: str, text: str, *, literal: bool) -> Iterator[tuple[list[str | int], Any]]:
     """What Flux sets for a `targetPath`. It hands `PATH=TEXT` to the parser of `--set`, commas and all."""
     if literal:

@@ -42,6 +42,20 @@ data:
   password: {{ b64enc .Values.password }}
   token: {{ .Values.token | default "first-token" | b64enc }}
 """
+KEYED = """\
+{{- range $kind := list "Secret" "ConfigMap" }}
+---
+apiVersion: v1
+kind: {{ $kind }}
+metadata: {name: keyed}
+data:
+  public: eA==
+{{- range $.Values.users | default ($.Values.tokens | default dict | keys | sortAlpha) }}
+  {{ . }}: eA==
+  {{ upper . }}.txt: eA==
+{{- end }}
+{{- end }}
+"""
 PICKY = '{{ if ne .Values.mode "ha" }}{{ fail "mode must be ha" }}{{ end }}'
 RANDOM = """\
 {{ $password := randAlphaNum 20 }}
@@ -234,11 +248,54 @@ def test_a_secret_in_a_name_is_not_among_helms_arguments(project, server, field)
     assert "canary" not in str(project.starts)
 
 
-def test_a_secret_that_is_a_key_is_not_cached(project, server):
-    publish(server, chart_files(echo=ECHO))
-    values = secret("values", all=f"tokens: {{{CANARY}: true}}")
-    project.objects(source(server.url), values, release(valuesFrom=FROM_SECRET))
+@pytest.mark.parametrize("output", ["text", "json"])
+@pytest.mark.parametrize(
+    ("text", "more"),
+    [
+        (f"users: [{CANARY}, other-Secret9]", {}),
+        (f"tokens: {{{CANARY}: true, other-Secret9: true}}", {}),
+        (f"true,tokens.{CANARY}=true,tokens.other-Secret9=true", {"targetPath": "enabled"}),
+    ],
+    ids=["a value", "a key", "after a comma"],
+)
+def test_a_secret_that_becomes_a_key_is_masked(project, server, text, more, output):
+    publish(server, chart_files(keyed=KEYED))
+    rest = [source(server.url), secret("values", all=text)]
+    project.commit(*rest)
+    declared = release(valuesFrom=[FROM_SECRET[0] | more])
+    objects = project.objects(*rest, declared)
+    done = project.diff(*rest, declared, output=output)
+    assert done.returncode == 1, done.stderr
+    assert not leaks(str(objects) + done.stdout, CANARY, "other-Secret9")
+    for kind in ("Secret", "ConfigMap"):
+        assert len(objects[f"{kind}/keyed"]["data"]) == 5
+        assert "public" in objects[f"{kind}/keyed"]["data"]
     assert {file.suffix for file in project.cache.glob("helm-*/*")} == {".tgz"}
+
+
+def test_a_secret_variable_that_is_a_key_is_masked(project, server):
+    publish(server, chart_files(keyed=KEYED))
+    rest = [SUBSTITUTING_UNIT, source(server.url), secret("vars", TOKEN=CANARY)]
+    project.commit(*rest, files={"apps/a.yaml": secret("unrelated")})
+    files = {"apps/a.yaml": release(values={"tokens": {"${TOKEN}": True}})}
+    assert "ConfigMap/keyed" in project.objects(*rest, files=files)
+    done = project.diff(*rest, files=files)
+    assert "ConfigMap/apps/keyed" in done.stdout, done.stderr
+    assert not leaks(done.stdout, CANARY)
+
+
+def test_public_keys_keep_their_place_among_secret_ones(project, server):
+    items = "{{- range $name, $value := .Values.env }}\n- {name: {{ $name }}, value: {{ $value }}}{{ end }}"
+    publish(server, chart_files(echo=ECHO.replace("{{ toJson .Values }}", items)))
+    values = secret("values", all="env: {DB_LOGIN: first-secret, DB_PASSWORD: second-secret}")
+    declared = release(valuesFrom=FROM_SECRET, values={"env": {"DB_HOST": "db", "DB_PORT": 5432}})
+    masked = {"name": "**SOPS**", "value": "**SOPS**"}
+    assert project.objects(source(server.url), values, declared)["Echo/web"]["spec"] == [
+        {"name": "DB_HOST", "value": "db"},
+        masked,
+        masked,
+        {"name": "DB_PORT", "value": 5432},
+    ]
 
 
 def test_what_no_secret_decides_is_not_masked(project, server):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import msgspec
 
 from gitops.helm.decoys import UNKNOWN, Aliases, Decoys, unmasked
-from gitops.helm.values import map_scalars, write_values
-from gitops.manifest.objects import Manifest
+from gitops.helm.values import map_keys, map_scalars, write_values
+from gitops.manifest.objects import Body, Manifest
 from gitops.manifest.redaction import Redactor
 from gitops.render.releases.charts import ChartOrder, Charts
 from gitops.render.releases.spec import ReleaseSpec, spec_of
@@ -17,7 +17,7 @@ from gitops.render.units.unit import Unit, UnitId
 
 
 class Recipe(NamedTuple):
-    """`decoyed` is `values` with the `decoys` in place of their keys, which are the secrets in them.
+    """`decoys` maps each secret in `values` to what stands in its place in `decoyed`.
 
     `name` and `flags` are helm's arguments, with `aliases` in place of secrets.
     """
@@ -29,8 +29,9 @@ class Recipe(NamedTuple):
     flags: list[str]
     aliases: Aliases
     values: bytes
-    decoyed: bytes
+    decoyed: Body
     decoys: dict[str, str]
+    secret_keys: set[str]  # Only the chart tells which of them can have a decoy.
     is_public: bool  # Nothing in it is secret, or came from a cluster.
     warnings: list[str]
 
@@ -50,14 +51,14 @@ class Recipe(NamedTuple):
 def prepare(
     manifest: Manifest, unit: Unit, secrets: Redactor, surroundings: Surroundings, charts: Charts
 ) -> Recipe:
-    manifest = Manifest(map_scalars(manifest.body, unmasked), manifest.origin)
+    manifest = Manifest(map_keys(map_scalars(manifest.body, unmasked), unmasked), manifest.origin)
     spec, release = spec_of(manifest, ReleaseSpec), UnitId(*placed_id(manifest, unit)[2:])
     offline = surroundings.repository.inputs.cluster is None
     values = Values(
         spec, release.namespace, lambda one: surroundings.find(one, unit), secrets, offline=offline
     )
     decoys = Decoys()
-    real, decoyed = write_values(values.compose()), write_values(values.compose(decoys))
+    real, decoyed = write_values(values.compose()), values.compose(decoys)
     switches = {
         "--include-crds": spec.install.crds != "Skip" and not spec.install.skip_crds,
         "--no-hooks": spec.install.disable_hooks,
@@ -76,10 +77,18 @@ def prepare(
         release_name=aliases.hide(spec.release_name),
         target_namespace=aliases.hide(spec.target_namespace),
     )
-    name = aliased.name_for(release.name)
     flags = [f"--namespace={aliased.target_namespace or release.namespace}", *filter(switches.get, switches)]
-    is_public = offline and not (decoys.made or values.has_secrets or secrets.finds(names))
-    chart = charts.order(spec, release.namespace, unit)
     return Recipe(
-        release, spec, chart, name, flags, aliases, real, decoyed, decoys.made, is_public, values.warnings
+        release=release,
+        spec=spec,
+        chart=charts.order(spec, release.namespace, unit),
+        name=aliased.name_for(release.name),
+        flags=flags,
+        aliases=aliases,
+        values=real,
+        decoyed=decoyed,
+        decoys=decoys.made,
+        secret_keys=values.secret_keys,
+        is_public=offline and not (decoys.made or values.has_secrets or secrets.finds(names)),
+        warnings=values.warnings,
     )

@@ -9,11 +9,12 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from gitops.helm.chart import Chart
+from gitops.helm.chart import Chart, with_subcharts
 from gitops.helm.concealing import without_chance, without_secrets
-from gitops.helm.decoys import OTHER_UNKNOWN, UNKNOWN
+from gitops.helm.decoys import OTHER_UNKNOWN, UNKNOWN, with_key_decoys, words_in
 from gitops.helm.program import Helm
 from gitops.helm.store import Store
+from gitops.helm.values import map_keys, write_values
 from gitops.helm.volatility import Volatility, volatility_of
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
@@ -43,10 +44,13 @@ class Renderer:
         self._store = store
         self._flags = flags
         self._volatility: Once[Volatility] = Once()
+        self._words: Once[set[str]] = Once()
         self._processors = threading.Semaphore((os.cpu_count() or 1) + 1)
 
     def render(self, recipe: Recipe, secrets: Secrets) -> Result:
         chart = recipe.chart.get()
+        if recipe.secret_keys:
+            recipe = self._with_key_decoys(chart, recipe)
         bodies = self._without_chance(chart, recipe)
         shared = recipe.undecoyed
         if UNKNOWN in shared or UNKNOWN.encode() in recipe.values:
@@ -56,16 +60,27 @@ class Renderer:
             bodies, _ = without_secrets(bodies, others or [], {UNKNOWN: OTHER_UNKNOWN}, shared)
         if not recipe.decoys:
             return Result(bodies)
-        decoyed = self._probe(chart, recipe, recipe.decoyed)
+        decoyed = self._probe(chart, recipe, write_values(recipe.decoyed))
         if decoyed is None and secrets != "shown":
             raise GitopsError(
                 "the output is withheld: the chart refuses decoys for the values from Secrets, "
                 "so what it makes of those values cannot be told from the rest",
                 hint="move the settings that are no secret to a ConfigMap; `build --decrypt` shows all",
             )
-        public = [*chart.files.values(), recipe.decoyed]
+        public = self._words_of(chart) | words_in(write_values(recipe.decoyed).decode())
         masked, hidden = without_secrets(bodies, decoyed or [], recipe.decoys, shared, public)
         return Result(masked if secrets == "masked" else bodies, frozenset(hidden))
+
+    def _words_of(self, chart: Chart) -> set[str]:
+        texts = (content for _, content in with_subcharts(chart.files))
+        return self._words.get(chart.digest, lambda: words_in(b" ".join(texts).decode(errors="replace")))
+
+    def _with_key_decoys(self, chart: Chart, recipe: Recipe) -> Recipe:
+        keys = recipe.secret_keys
+        without_them = map_keys(recipe.decoyed, lambda key: "" if key in keys else key)
+        public = self._words_of(chart) | words_in(write_values(without_them).decode())
+        decoyed, decoys = with_key_decoys(recipe.decoyed, recipe.decoys, keys, public)
+        return recipe._replace(decoyed=decoyed, decoys=decoys)
 
     def _without_chance(self, chart: Chart, recipe: Recipe) -> list[Body]:
         inputs = [self._helm.identity, chart.digest, recipe.name, recipe.flags, self._flags, recipe.values]
@@ -104,7 +119,9 @@ class Renderer:
     def _explain(self, chart: Chart, recipe: Recipe) -> GitopsError:
         """A chart can put a secret into a message in any form, so only what it says of decoys is shown."""
         try:
-            objects_of(self._template(chart, recipe, recipe.decoyed), recipe.spec, recipe.release)
+            objects_of(
+                self._template(chart, recipe, write_values(recipe.decoyed)), recipe.spec, recipe.release
+            )
         except GitopsError as error:
             error.hint = error.hint or "this message is from a render with decoys for the values from Secrets"
             return Redactor(recipe.decoys.values()).clean_error(error)

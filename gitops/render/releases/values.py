@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gitops.helm.decoys import UNKNOWN, unmasked
-from gitops.helm.values import assignments, map_scalars, read_values, with_value, write_values
+from gitops.helm.values import assignments, keys_in, map_scalars, read_values, with_value, write_values
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.helm_values import merged
 from gitops.manifest.objects import Body, ObjectId
@@ -38,18 +38,28 @@ class Values:
         self._offline = offline
         self._inline = _Layer(spec.values, None, secrets)
         self._layers: list[_Layer] = []
+        self._targets: set[str] = set()  # the keys that a `targetPath` spells out
         for ref in spec.values_from:
             source = ObjectId("", ref.kind, namespace, ref.name)
             self._add(ref, source, find(source))
 
     @property
     def has_secrets(self) -> bool:
-        """Keys and flags count too, though they get no decoys."""
+        """Flags count too, though they get no decoys."""
         return any(
             layer.secrets is None
             or (layer.secrets and layer.secrets.finds(write_values(layer.value).decode()))
             for layer in (self._inline, *self._layers)
         )
+
+    @property
+    def secret_keys(self) -> set[str]:
+        """The keys that hold a secret, or that only a Secret has. After a comma, its text sets keys too."""
+        secret, public = set[str](), set(self._targets)
+        for value, steps, secrets in (self._inline, *self._layers):
+            for key in (*keys_in(value), *(step for step in steps or () if isinstance(step, str))):
+                (secret if secrets is None or secrets.finds(key) else public).add(key)
+        return secret - public
 
     def compose(self, replace_secret: Callable[[Any], Any] = lambda value: value) -> Body:
         """Inline values win over documents. Flux merges them in before a `targetPath` too, and again last."""
@@ -83,7 +93,8 @@ class Values:
             if text is None or text.strip() == UNKNOWN:
                 self._add_unknown(ref, f"{source} is {'encrypted' if known else 'not in the repository'}")
             elif ref.target_path:
-                found = assignments(ref.target_path, text, literal=ref.literal)
+                found = list(assignments(ref.target_path, text, literal=ref.literal))
+                self._targets.update(map(str, found[0][0]))
                 self._layers += [_Layer(value, steps, secrets) for steps, value in found]
             else:
                 self._layers.append(_Layer(read_values(text, key), None, secrets))
