@@ -10,8 +10,10 @@ from gitops.manifest.kbld import is_image_config
 from gitops.manifest.limits import MAX_UNIT_DEPTH
 from gitops.manifest.objects import Body, Manifest, ObjectId, mapping_at
 from gitops.manifest.redaction import MASK, Redactor, words_around
+from gitops.manifest.yaml import texts_in
 from gitops.render.recording import RecordingTree
-from gitops.render.sources.ignore import IgnoringTree, Patterns
+from gitops.render.sources.ignore import IgnoringTree
+from gitops.render.sources.ignore_patterns import Patterns
 from gitops.render.steps.overlay import overlay
 from gitops.render.steps.variables import Lookup, gather
 from gitops.render.supply.catalog import Catalog, catalog_of
@@ -27,7 +29,6 @@ from gitops.render.units.unit import (
     is_unit,
 )
 from gitops.sops import masking
-from gitops.substitute.expand import texts_in
 
 if TYPE_CHECKING:
     from gitops.images.pins import Pin

@@ -15,9 +15,10 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId
 from gitops.manifest.redaction import Redactor
 from gitops.manifest.tree import Tree
+from gitops.render.cache import RenderCache
 from gitops.render.discovery.checkout import Checkout, git_top
 from gitops.render.discovery.selecting import Request, UnknownUnitError, select
-from gitops.render.repository import RenderCache, Repository
+from gitops.render.repository import Repository
 from gitops.render.sources.resolver import ForeignSourceError
 from gitops.render.steps.variables import plain_secrets
 from gitops.render.supply.inputs import Inputs

@@ -1,13 +1,13 @@
 """Substitution over whole objects, one scalar at a time, so that no value can change their structure."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import FieldPath, Manifest, mapping_at, path_text
 from gitops.manifest.redaction import REDACTED, Redactor, words_around
-from gitops.manifest.yaml import is_written_plain, source_text
+from gitops.manifest.yaml import is_written_plain, texts_in
 from gitops.substitute.operators import OPERATORS, check_length
 from gitops.substitute.retyping import retype
 from gitops.substitute.template import DEFAULTS, LENGTH, Reference, Template, parse
@@ -67,15 +67,6 @@ def expand(
 def _opts_out(manifest: Manifest) -> bool:
     marks = (mapping_at(manifest.body, "metadata", where) for where in ("labels", "annotations"))
     return any(mark.get(OPT_OUT) == "disabled" for mark in marks)
-
-
-def texts_in(node: Any) -> Iterator[str]:
-    """Every key and every value."""
-    if isinstance(node, dict | list):
-        for item in (*node, *node.values()) if isinstance(node, dict) else node:
-            yield from texts_in(item)
-    elif node is not None:
-        yield source_text(node)
 
 
 class _Expander:

@@ -8,9 +8,10 @@ from gitops.cluster.client import Client
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import ObjectId
 from gitops.manifest.tree import Tree
+from gitops.render.cache import RenderCache
 from gitops.render.discovery.checkout import Checkout
 from gitops.render.fetching.fetcher import Fetcher
-from gitops.render.repository import RenderCache, Repository
+from gitops.render.repository import Repository
 from gitops.render.steps.pinning import ImageSettings, Pinning
 from gitops.render.supply.inputs import Inputs
 from gitops.render.supply.keys import Keys

@@ -2,7 +2,8 @@
 
 import pytest
 
-from gitops.render.repository import RenderCache, Repository
+from gitops.render.cache import RenderCache
+from gitops.render.repository import Repository
 from gitops.render.supply.inputs import Inputs, MissingInputError
 from gitops.render.walk import render_all
 from gitops.source.folder import FolderTree

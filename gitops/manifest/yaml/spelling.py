@@ -4,6 +4,7 @@ kustomize works on text until it prints, so `1.10` stays `1.10` when it is copie
 into the middle of a string, and is 1.1 only where it remains a number.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 from gitops.manifest.yaml.scalars import Scalar, format_float, resolve_resource
@@ -56,6 +57,15 @@ def source_text(scalar: Scalar | Spelt) -> str:
     if isinstance(scalar, float):
         return format_float(scalar)
     return "null" if scalar is None else str(scalar).lower()
+
+
+def texts_in(node: Any) -> Iterator[str]:
+    """Every key and every value."""
+    if isinstance(node, dict | list):
+        for item in (*node, *node.values()) if isinstance(node, dict) else node:
+            yield from texts_in(item)
+    elif node is not None:
+        yield source_text(node)
 
 
 def spell(value: Scalar, text: str) -> Scalar | Spelt:

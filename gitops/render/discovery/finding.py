@@ -1,8 +1,9 @@
 """Finding a repository's root paths, and one unit in it, when the user names neither."""
 
 from gitops.manifest.tree import Tree
+from gitops.render.cache import RenderCache
 from gitops.render.discovery.roots import possible_roots
-from gitops.render.repository import RenderCache, Repository
+from gitops.render.repository import Repository
 from gitops.render.supply.inputs import Inputs
 from gitops.render.units.unit import Unit, UnitId
 from gitops.render.walk import walk

@@ -8,7 +8,8 @@ from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId
 from gitops.manifest.tree import Tree
 from gitops.render.fetching.order import Artifact
-from gitops.render.sources.ignore import IgnoringTree, Patterns
+from gitops.render.sources.ignore import IgnoringTree
+from gitops.render.sources.ignore_patterns import Patterns
 from gitops.render.supply.catalog import Known
 
 if TYPE_CHECKING:
@@ -41,8 +42,7 @@ class Generated:
                 raise GitopsError(cause)
             tree, ignore, revision = assemble(source)
             if (tree, ignore) not in self._views:
-                patterns = [Patterns(ignore, ".", f"spec.ignore of {source}")] if ignore else []
-                self._views[tree, ignore] = IgnoringTree(tree, patterns)
+                self._views[tree, ignore] = IgnoringTree(tree, [Patterns.of_source(source, ignore)])
             return Artifact(self._views[tree, ignore], revision)
 
         if known.rival:

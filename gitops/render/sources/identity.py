@@ -3,9 +3,9 @@
 import re
 
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.objects import Body, ObjectId, mapping_at
+from gitops.manifest.objects import ObjectId, mapping_at
 from gitops.manifest.tree import Tree
-from gitops.render.supply.catalog import Catalog, Known
+from gitops.render.supply.catalog import Catalog, Known, spec_of
 from gitops.render.supply.inputs import Inputs
 from gitops.render.units.unit import FLUX_SYSTEM, SOURCE_GROUP, Unit
 
@@ -32,7 +32,7 @@ class Identity:
         # Knowing our address must not get a tenant our files without credentials of its own.
         if known is None or (self._strict and known.author) or not self._has_our_address(known):
             return False
-        ref, branch = _spec(known).get("ref") or {}, self._inputs.branch
+        ref, branch = spec_of(known).get("ref") or {}, self._inputs.branch
         if self._strict:
             return branch is not None and ref == {"branch": branch}
         ref = mapping_at(ref)
@@ -81,17 +81,13 @@ class Identity:
         return is_bootstrapped and unit.path != "." and self._has_folder(unit.path)
 
     def _has_our_address(self, known: Known) -> bool:
-        return self._name(str(_spec(known).get("url"))) in self._addresses
+        return self._name(str(spec_of(known).get("url"))) in self._addresses
 
     def _has_folder(self, path: str) -> bool:
         try:
             return self._tree.find(path) is not None
         except GitopsError:
             return False
-
-
-def _spec(known: Known) -> Body:
-    return mapping_at(known.manifest.body, "spec")
 
 
 def _repository_name(url: str) -> str:

@@ -2,15 +2,11 @@
 
 import posixpath
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.tree import Tree
+from gitops.render.sources.ignore_patterns import Patterns
 from gitops.render.sources.scan import is_real_folder
-
-if TYPE_CHECKING:
-    from pathspec import PathSpec
 
 IGNORE_FILE = ".sourceignore"
 
@@ -30,31 +26,6 @@ _TOOL_FILES = frozenset(
         "codeship-steps.yml",
     }
 )
-
-
-class Patterns:
-    """Patterns in `.gitignore` syntax that apply below `folder`. `origin` is what messages call them."""
-
-    def __init__(self, text: str, folder: str, origin: str) -> None:
-        self.origin = origin
-        self._prefix = "" if folder in ("", ".") else f"{folder}/"
-        try:
-            self._spec = _compiled(text)
-        except ValueError as error:
-            raise GitopsError(f"{origin}: {error}") from None
-
-    def verdict(self, path: str) -> bool | None:
-        """True when excluded, False when included again with `!`, None when no pattern matches."""
-        if not path.startswith(self._prefix):
-            return None
-        return self._spec.check_file(path.removeprefix(self._prefix)).include
-
-
-@lru_cache(maxsize=256)
-def _compiled(text: str) -> "PathSpec[Any]":
-    from pathspec import PathSpec
-
-    return PathSpec.from_lines("gitignore", text.splitlines(), backend="simple")
 
 
 class IgnoringTree:

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
-from gitops.manifest.objects import Manifest, ObjectId, mapping_at
+from gitops.manifest.objects import Body, Manifest, ObjectId, mapping_at
 from gitops.manifest.redaction import Redactor
 from gitops.render.units.unit import GENERATOR_GROUP, SOURCE_GROUP, Account
 
@@ -25,6 +25,10 @@ class Known(NamedTuple):
 
 
 Catalog = dict[ObjectId, Known]
+
+
+def spec_of(known: Known | None) -> Body:
+    return mapping_at(known.manifest.body, "spec") if known else {}
 
 
 def catalog_of(

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NoReturn
 
-import msgspec
-
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, mapping_at
 from gitops.render.supply.inputs import Authority
@@ -94,10 +92,9 @@ def confined(child: Unit, parent: Unit, tenant: Account) -> Unit:
     child = replace(child, declared_by=tenant)
     if problem := child.problem or _overstep(child, parent, tenant):
         return refused(child, tenant, problem)
-    spec = msgspec.structs.replace(child.spec, service_account_name=tenant.name)
-    if spec.timeout_seconds > MAX_TENANT_WAIT_SECONDS:
-        spec = msgspec.structs.replace(spec, timeout=f"{MAX_TENANT_WAIT_SECONDS}s")
-    return replace(child, spec=spec)
+    if child.spec.timeout_seconds > MAX_TENANT_WAIT_SECONDS:
+        child = child.amended(timeout=f"{MAX_TENANT_WAIT_SECONDS}s")
+    return child.amended(service_account_name=tenant.name)
 
 
 def refused(child: Unit, tenant: Account, problem: GitopsError) -> Unit:

@@ -2,8 +2,10 @@
 
 import posixpath
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+
+import msgspec
 
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Body, FieldPath, Manifest, ObjectId, mapping_at
@@ -104,6 +106,10 @@ class Unit:
     def kubeconfig_secret(self) -> ObjectId | None:
         ref = self.spec.kube_config.secret_ref if self.spec.kube_config else None
         return ObjectId("", "Secret", self.id.namespace, ref.name) if ref else None
+
+    def amended(self, **fields: object) -> "Unit":
+        """With other values for these fields of its spec."""
+        return replace(self, spec=msgspec.structs.replace(self.spec, **fields))
 
     def locate(self, *path: str | int) -> Location | None:
         """Where a field of the spec was written."""
