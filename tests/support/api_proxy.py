@@ -1,4 +1,4 @@
-"""A plain HTTP front for a real API server, which records requests and can spoil some."""
+"""A plain HTTP front for a real API server, which adds the token, records requests and can spoil some."""
 
 import base64
 import http.client
@@ -23,7 +23,9 @@ class ApiProxy(LoopbackServer):
         self._upstream = urlsplit(cluster["server"]).netloc
         authority = base64.b64decode(cluster["certificate-authority-data"]).decode()
         self._trust = ssl.create_default_context(cadata=authority)
+        self._login = {"Authorization": f"Bearer {settings['users'][0]['user']['token']}"}
         super().__init__(_Handler)
+        self.last_headers = self.last_answer = None
         self.fault = lambda method, path: None
         settings["clusters"][0]["cluster"] = {"server": self.url}
         self.kubeconfig = folder / "proxied-kubeconfig"
@@ -35,10 +37,12 @@ class ApiProxy(LoopbackServer):
 
     def forward(self, method, path, body, headers):
         with closing(http.client.HTTPSConnection(self._upstream, context=self._trust, timeout=60)) as server:
-            server.request(method, path, body, headers)
+            server.request(method, path, body, self._login | headers)
             response = server.getresponse()
-            warning = response.getheader("Warning")
-            return response.status, {"Warning": warning} if warning else {}, response.read()
+            passed = {
+                name: text for name in ("Warning", "Content-Encoding") if (text := response.getheader(name))
+            }
+            return response.status, passed, response.read()
 
 
 class _Handler(Request):
@@ -55,6 +59,7 @@ class _Handler(Request):
         if fault in (DROP_REQUEST, DROP_ANSWER):
             self.close_connection = True
             return
+        proxy.last_headers, proxy.last_answer = self.headers, answer
         self.answer(*answer)
 
     do_GET = do_PUT = do_POST = do_PATCH = do_DELETE = relay  # noqa: N815

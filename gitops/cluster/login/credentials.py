@@ -14,12 +14,10 @@ from urllib.parse import quote, urlsplit
 from gitops.cluster.errors import UnreachableError
 from gitops.cluster.login.foreign_kubeconfig import vetted
 from gitops.cluster.login.kubeconfig_files import kubeconfig_files
-from gitops.cluster.login.session import CONNECTIONS as CONNECTIONS
 from gitops.cluster.login.session import Session, in_time
 from gitops.cluster.login.tls import AUTHORITY_DATA, CERTIFICATE_DATA, KEY_DATA, tls_context
 from gitops.cluster.login.user_entry import as_kubectl_reads, verify_issuer
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.hosts import is_loopback
 from gitops.manifest.objects import Body
 
 # The library remembers its temporary files for the whole process.
@@ -94,6 +92,9 @@ def _open(config: Body, context: Any, subject: str, *, label: str | None = None,
     scheme = urlsplit(cluster.get("server", "")).scheme
     if scheme not in ("http", "https"):
         raise GitopsError(f"{subject} names no http(s) server")
+    impersonation = _acting_as(user)
+    if scheme == "http":  # As in kubectl, credentials go only over TLS.
+        config, user = {**config, "users": []}, {}
     shown = _without(config, "user", CERTIFICATE_DATA, KEY_DATA)
     settings = Configuration()
     with ExitStack() as stack:
@@ -109,11 +110,8 @@ def _open(config: Body, context: Any, subject: str, *, label: str | None = None,
     # The library logs a plugin's failure, and would go on anonymously.
     if "exec" in user and not (settings.api_key or settings.cert_file or user.get(CERTIFICATE_DATA)):
         raise UnreachableError(f"the credential plugin of the context {context!r} gave no credentials")
-    # kubectl never sends these to a proxy from the environment.
-    if "proxy-url" not in cluster and is_loopback(urlsplit(settings.host).hostname):
-        settings.proxy = None
     namespace = names.get("namespace") or "default"
-    return Session(settings, namespace=namespace, impersonation=_acting_as(user), tls=tls, label=label)
+    return Session(settings, cluster, tls, namespace=namespace, impersonation=impersonation, label=label)
 
 
 def _entry(config: Body, kind: str, name: str | None) -> Body:
@@ -145,9 +143,10 @@ def _from_service_account() -> Session:
     settings = Configuration()
     try:
         load_incluster_config(settings)
+        tls = tls_context(settings, {}, {}, "the pod's service account")
     except (ConfigException, OSError) as error:
         raise GitopsError(f"cannot use the pod's service account: {error}") from None
-    return Session(settings, namespace="default")
+    return Session(settings, {}, tls, namespace="default")
 
 
 def _before_any_quotation(error: Exception) -> str:

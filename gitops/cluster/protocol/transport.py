@@ -64,7 +64,11 @@ class Transport:
         A `guarded` request asks `guard` each time before it is sent.
         """
         deadline = time.monotonic() + seconds
-        headers = {"Accept": accept, "User-Agent": f"gitops/{__version__}"}
+        headers = {
+            "Accept": accept,
+            "Accept-Encoding": self.session.encoding,
+            "User-Agent": f"gitops/{__version__}",
+        }
         if body is not None:
             headers["Content-Type"] = content_type
         failure: GitopsError
@@ -126,6 +130,8 @@ class Transport:
                 return response
             if not renewed:
                 self._renew(session)
+        if session.server.startswith("http:"):
+            raise UnreachableError(f"{session.label} asks for credentials, which are sent only over https")
         raise UnreachableError(f"{session.label} refused the credentials")
 
     def _renew(self, stale: Session) -> None:

@@ -10,9 +10,9 @@ import yaml
 
 from gitops.cluster.client import connect
 from gitops.cluster.errors import ApiError, UnreachableError
-from gitops.cluster.resources import NAMESPACES
+from gitops.cluster.resources import CONFIG_MAPS, NAMESPACES
 from gitops.manifest.errors import GitopsError
-from tests.support.web_server import WebServer
+from tests.support.web_server import WebServer, closed_port
 
 PLUGIN_API = "client.authentication.k8s.io/v1"
 
@@ -114,6 +114,56 @@ def test_an_unknown_authority_is_refused(altered, kubeconfig):
     server = yaml.safe_load(kubeconfig.read_text())["clusters"][0]["cluster"]["server"]
     with pytest.raises(UnreachableError, match="certificate"):
         reads(connect(kubeconfig=altered(cluster={"server": server})))
+
+
+def test_any_certificate_of_the_chain_can_be_the_authority(altered, kubeconfig, kubectl):
+    cluster = yaml.safe_load(kubeconfig.read_text())["clusters"][0]["cluster"]
+    first, end, _root = (kubeconfig.parent / "apiserver.crt").read_bytes().partition(b"-END CERTIFICATE-----")
+    file = altered(cluster=cluster | {"certificate-authority-data": base64.b64encode(first + end).decode()})
+    kubectl("--kubeconfig", file, "get", "namespace", "default")
+    assert reads(connect(kubeconfig=file))
+
+
+@pytest.mark.parametrize(
+    "user", [{"token": "canary"}, {"username": "a", "password": "canary"}, plugin("exit(1)")]
+)
+def test_plain_http_gets_no_credentials(altered, proxy, user):
+    client = connect(kubeconfig=altered(user=user, cluster={"server": proxy.url}))
+    assert reads(client)
+    assert "Authorization" not in proxy.last_headers
+    proxy.fault = lambda method, path: (401, {}, b"")
+    with pytest.raises(UnreachableError, match="only over https"):
+        reads(client)
+
+
+def test_the_kubeconfigs_proxy_is_always_used_and_gets_its_login(altered, proxy, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    cluster = {"server": f"http://127.0.0.1:{closed_port()}", "proxy-url": f"http://me:a%40b@{proxy.host}"}
+    assert reads(connect(kubeconfig=altered(cluster=cluster)))
+    assert proxy.last_headers["Proxy-Authorization"] == "Basic " + base64.b64encode(b"me:a@b").decode()
+
+
+@pytest.mark.parametrize("url", ["ftp://me:canary@127.0.0.1", "http://me:canary@127.0.0.1:port"])
+def test_a_bad_proxy_is_not_quoted(altered, proxy, url):
+    with pytest.raises(GitopsError, match="the proxy for") as raised:
+        connect(kubeconfig=altered(cluster={"server": proxy.url, "proxy-url": url}))
+    assert "canary" not in str(raised.value)
+
+
+def test_large_answers_are_compressed_beyond_this_machine(altered, proxy, space, put):
+    data = {"text": "x" * 200_000}
+    put(
+        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": space}, "data": data}
+    )
+
+    def encoding(**more):
+        client = connect(kubeconfig=altered(cluster={"server": proxy.url, **more}))
+        assert client.get(CONFIG_MAPS, space, "a")["data"] == data
+        return proxy.last_answer[1].get("Content-Encoding")
+
+    assert encoding() is None
+    assert encoding(**{"proxy-url": proxy.url}) == "gzip"
+    assert encoding(**{"proxy-url": proxy.url, "disable-compression": True}) is None
 
 
 def test_loopback_is_never_proxied(kubeconfig, monkeypatch):
