@@ -185,19 +185,21 @@ class Client:
             self._send.write("PATCH", resource, path, encode(patch), content_type=_MERGE_PATCH, secret=secret)
         )
 
-    def delete(self, resource: Resource, target: Metadata, *, exact: bool = False) -> None:
-        """Delete the very object that was seen, and what it owns: one made since under its name fails
-        with 409. With `exact`, so does one that has changed since.
-        """
-        preconditions = {"uid": target.uid} | ({"resourceVersion": target.resource_version} if exact else {})
-        options = encode({"preconditions": preconditions, "propagationPolicy": "Background"})
+    def delete(self, resource: Resource, target: Metadata) -> None:
+        """Delete the very object that was seen, and what it owns. One made since under its name is a 409."""
+        self._delete(resource, target, {"uid": target.uid})
+
+    def delete_as_seen(self, resource: Resource, seen: Metadata, recheck: Callable[[Body], None]) -> None:
+        """As `delete`. An object that has changed since goes to `recheck` first, which raises to spare it."""
         try:
-            self._send.write(
-                "DELETE", resource, resource.path(target.namespace, target.name), options, accept=JSON
-            )
+            self._delete(resource, seen, {"uid": seen.uid, "resourceVersion": seen.resource_version})
         except ApiError as error:
-            if error.code != HTTPStatus.NOT_FOUND:
+            if error.code != HTTPStatus.CONFLICT:
                 raise
+            if changed := self.get(resource, seen.namespace, seen.name):
+                recheck(changed)
+                # By its UID alone, or an object whose status never rests could not be deleted.
+                self.delete(resource, seen)
 
     def whoami(self) -> str:
         """The user that the server takes us for; empty when it does not say."""
@@ -222,6 +224,15 @@ class Client:
         return (
             self._send.review(_ACCESS_REVIEWS, {"spec": {"resourceAttributes": wish}}).get("allowed") is True
         )
+
+    def _delete(self, resource: Resource, target: Metadata, preconditions: Body) -> None:
+        path = resource.path(target.namespace, target.name)
+        options = encode({"preconditions": preconditions, "propagationPolicy": "Background"})
+        try:
+            self._send.write("DELETE", resource, path, options, accept=JSON)
+        except ApiError as error:
+            if error.code != HTTPStatus.NOT_FOUND:
+                raise
 
     def _sibling(self, send: Requester) -> Self:
         other = copy.copy(self)

@@ -53,13 +53,12 @@ def test_a_job_is_deleted_without_orphaning_its_pods(client, put, space, live):
     assert live("job", "a") is None  # To orphan them, the server would keep it under a finalizer.
 
 
-def test_only_an_exact_delete_minds_a_change(client, put, space, live):
+def test_an_object_that_has_changed_is_rechecked_before_its_deletion(client, put, space, live):
     put(config_map("a", space))
-    seen = next(client.list_metadata(CONFIG_MAPS, space))
+    seen, rechecked = next(client.list_metadata(CONFIG_MAPS, space)), []
     put(config_map("a", space, key="1"))
-    with pytest.raises(ApiError, match="ResourceVersion"):
-        client.delete(CONFIG_MAPS, seen, exact=True)
-    client.delete(CONFIG_MAPS, seen)
+    client.delete_as_seen(CONFIG_MAPS, seen, rechecked.append)
+    assert [body["data"] for body in rechecked] == [{"key": "1"}]
     assert live("configmap", "a") is None
 
 

@@ -211,6 +211,30 @@ def test_force_spares_what_an_earlier_sync_recorded_as_vital(sync_units, proxy, 
     assert proxy.paths("DELETE") == []
 
 
+@pytest.mark.parametrize(
+    ("label", "replaced"),
+    [("sync.gitops/instance=other", False), (f"{FLUX}reconcile=disabled", False), ("note=any", True)],
+)
+def test_force_judges_a_change_at_the_last_moment(app, proxy, kubectl, live, namespace, label, replaced):
+    app(frozen(namespace, "1"), force=True)
+
+    def relabel(method, path):
+        if method == "DELETE":
+            kubectl("label", "--overwrite", "-n", namespace, "configmap", "map", label)
+
+    proxy.fault = relabel
+    assert app(frozen(namespace, "2"), force=True).ok == replaced
+    assert live("configmap", "map")["data"] == {"key": "2" if replaced else "1"}
+
+
+def test_an_object_made_anew_and_marked_is_left_alone(app, sync, kubectl, live, namespace):
+    app(config_map("map", namespace, key="1"))
+    by_hand = resource("v1", "ConfigMap", "map", namespace, data={"key": "2"}, metadata=marked(ssa="Ignore"))
+    kubectl("replace", "-f", "-", input=by_hand)
+    assert actions(sync()) == {"map": "skipped"}
+    assert live("configmap", "map")["data"] == {"key": "2"}
+
+
 def test_force_alone_does_not_replace_a_claim(app, proxy, namespace):
     app(claim(namespace), force=True)
     assert "would delete what it holds" in str(app(claim(namespace, "ReadWriteMany"), force=True).errors[0])

@@ -73,6 +73,8 @@ class Applier:
             if found.differs or found.live is None:
                 if rival := drift.rival_instance(found):
                     plan.warnings.add(f"the instance {rival} applies {one.step.id} too; give it to only one")
+                # An object that has lost our labels was in no list, and may be marked not to be applied.
+                one.live = drift.metadata_of(found.live) if found.live else None
                 one.fields, one.rehearsed = drift.changed_fields(found.pair(one.step, plan)), True
                 continue
             innocent.add(one.step.id)

@@ -3,7 +3,8 @@
 from gitops.cluster.errors import ApiError
 from gitops.cluster.protocol.wire import Metadata
 from gitops.manifest.errors import GitopsError
-from gitops.sync.applying.drift import metadata_of, read_live
+from gitops.manifest.objects import Body
+from gitops.sync.applying.drift import metadata_of, read_live, reason_to_leave
 from gitops.sync.applying.stages import CASCADES, kind_of
 from gitops.sync.directives import ALLOW_DELETION, Directives
 from gitops.sync.instance import Instance
@@ -33,9 +34,16 @@ def check_replacement(step: Step, plan: Plan, instance: Instance, vital: Vital) 
     client.check_create(step.resource, step.id.namespace, step.payload, secret=plan.is_secret)
     if (body := read_live(step, plan)) is None:
         return None
+    check_replaceable(step, plan, instance, vital, body)
+    return metadata_of(body)
+
+
+def check_replaceable(step: Step, plan: Plan, instance: Instance, vital: Vital, body: Body) -> None:
+    """Raises if the live object, `body`, must stay."""
     live = metadata_of(body)
     if not instance.has_labelled(live):
         raise GitopsError("an immutable field differs, and the live object is not this instance's to replace")
+    if reason := reason_to_leave(step, live):
+        raise GitopsError(f"an immutable field differs, and {reason}")
     if vital.includes(plan.address(step), body):
         raise GitopsError("an immutable field has changed, and this instance needs the object to run")
-    return live

@@ -1,6 +1,7 @@
 """Writing one object: the apply, the removal of fields that kubectl added, and replacing by force."""
 
 import time
+from functools import partial
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from gitops.cluster.fields.owners import absorb
 from gitops.cluster.protocol.wire import Metadata
 from gitops.manifest.errors import GitopsError
 from gitops.sync.applying import drift
-from gitops.sync.applying.forcing import check_replacement, may_replace
+from gitops.sync.applying.forcing import check_replaceable, check_replacement, may_replace
 from gitops.sync.applying.pending import Pending
 from gitops.sync.instance import Instance
 from gitops.sync.planning.ignoring import fitted
@@ -118,7 +119,8 @@ class Sender:
         old = check_replacement(step, plan, self._instance, self._vital)
         deadline = time.monotonic() + plan.rendered.unit.spec.timeout_seconds
         if old:
-            plan.target.client.delete(step.resource, old)
+            recheck = partial(check_replaceable, step, plan, self._instance, self._vital)
+            plan.target.client.delete_as_seen(step.resource, old, recheck)
         while old and (live := drift.read_live(step, plan)) and live["metadata"]["uid"] == old.uid:
             if time.monotonic() > deadline:
                 raise GitopsError("was deleted in order to be replaced, and its finalizers still hold it")

@@ -172,24 +172,13 @@ class Deleter:
         terms = self._inventory.units[unit].terms
         live, deadline = metadata_of(body), time.monotonic() + terms.timeout
         with target.contained():
-            self._delete_as_inspected(doomed)
+            target.client.delete_as_seen(resource, live, partial(self._recheck, address))
             while unit in awaited and terms.when_removed == "wait" and time.monotonic() < deadline:
                 left = target.client.get(resource, live.namespace, live.name)
                 if left is None or left["metadata"]["uid"] != live.uid:
                     break
                 self._requests.pause(TERMINATION_POLL_SECONDS)
 
-    def _delete_as_inspected(self, doomed: Doomed) -> None:
-        """A UID outlasts a change of labels or annotations, so an object that has changed is judged again."""
-        address, target, resource, body, _ = doomed
-        seen = metadata_of(body)
-        try:
-            target.client.delete(resource, seen, exact=True)
-        except ApiError as error:
-            if error.code != HTTPStatus.CONFLICT:
-                raise
-            changed = target.client.get(resource, seen.namespace, seen.name)
-            if changed and (reason := self._reason_to_spare(address, changed)):
-                raise GitopsError(f"it has just changed: {reason}") from None
-            # By its UID alone, or an object whose status never rests could not be deleted.
-            target.client.delete(resource, seen)
+    def _recheck(self, address: Address, changed: Body) -> None:
+        if reason := self._reason_to_spare(address, changed):
+            raise GitopsError(f"it has just changed: {reason}")
