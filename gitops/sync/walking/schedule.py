@@ -135,7 +135,14 @@ def account_for_all(units: dict[UnitId, Unit], tried: dict[UnitId, UnitReport]) 
             )
         else:
             needs = [reports[need] for need in (*unit.ancestors[-1:], *unit.dependencies) if need in reports]
-            cause = next(need for outcome in _PASSED_ON for need in needs if need.outcome is outcome)
-            reason = f"needs {cause.name} ({cause.outcome})"
-            reports[unit_id] = UnitReport(name, _PASSED_ON[cause.outcome], reason)
+            reports[unit_id] = _stopped_by(name, needs)
     return reports
+
+
+def _stopped_by(name: str, needs: list[UnitReport]) -> UnitReport:
+    for outcome, passed_on in _PASSED_ON.items():
+        if cause := next((need for need in needs if need.outcome is outcome), None):
+            return UnitReport(name, passed_on, f"needs {cause.name} ({cause.outcome})")
+    return UnitReport(
+        name, Outcome.WAITING, "the variables that declare it came after its parent was applied"
+    )

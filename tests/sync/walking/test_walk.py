@@ -123,3 +123,21 @@ def test_many_units_share_few_writes_of_the_state(sync_units, proxy):
     assert len(proxy.paths("PUT")) <= 12
     sync_units(*map(unit, names))
     assert len(proxy.requests) == 5  # The state, the controls, two looks for Flux, and one list.
+
+
+def test_a_unit_that_only_a_later_render_declares_waits(sync_units, namespace):
+    optional = {
+        "substitute": {"any": "1"},
+        "substituteFrom": [{"kind": "ConfigMap", "name": "vars", "optional": True}],
+    }
+    report = sync_units(
+        unit("parent", namespace=namespace, postBuild=optional),
+        unit("vars", namespace=namespace, needs=["parent"]),
+        unit("paused", suspend=True),
+        holding="child paused",
+        files={
+            "parent/all.yaml": unit("${child:=early}", "./child"),
+            "vars/all.yaml": config_map("vars", namespace, child="late"),
+        },
+    )
+    assert outcomes(report).items() >= {"early": "applied", "late": "waiting"}.items()
