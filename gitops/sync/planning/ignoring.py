@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from gitops.cluster.client import FIELD_MANAGER
+from gitops.cluster.fields.sets import parse_pointer
 from gitops.cluster.protocol.wire import decode, encode
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, ObjectId, mapping_at, split_api_version
@@ -42,7 +43,7 @@ def fitted(payload: bytes, pointers: tuple[str, ...], live: Body | None) -> byte
         return payload
     body = decode(payload, dict)
     for pointer in pointers:
-        *above, last = (part.replace("~1", "/").replace("~0", "~") for part in pointer.split("/")[1:])
+        *above, last = parse_pointer(pointer)
         holder, value = _at(body, above), _at(live, [*above, last])
         if isinstance(holder, list):
             if value is not _ABSENT and _at(holder, [last]) is not _ABSENT:

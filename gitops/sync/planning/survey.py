@@ -23,6 +23,21 @@ class Want(NamedTuple):
     manifest: Manifest
 
 
+class _Index:
+    """Wants by name. Where either side has no namespace, any namespace fits."""
+
+    def __init__(self) -> None:
+        self._wants: dict[tuple[str, str, str], dict[str, list[Want]]] = defaultdict(dict)
+
+    def add(self, cluster: str, written: ObjectId, name: str, want: Want) -> None:
+        self._wants[cluster, written.kind, name].setdefault(written.namespace, []).append(want)
+
+    def find(self, address: Address, name: str) -> Iterator[Want]:
+        by_namespace = self._wants.get((address.cluster, address.id.kind, name), {})
+        for namespace in (address.id.namespace, "") if address.id.namespace else by_namespace:
+            yield from by_namespace.get(namespace, ())
+
+
 class Survey:
     """Errs towards wanting: a missing namespace or a mistyped API group does not hide an object.
 
@@ -37,9 +52,10 @@ class Survey:
         self.secret_values: set[str] = set()
         self._rendered: dict[UnitId, Rendered] = {}
         self._pinned: dict[UnitId, dict[ObjectId, Manifest]] = {}
-        self._named: dict[tuple[str, str, str], list[Want]] = defaultdict(list)
-        self._hashed: dict[tuple[str, str, str], list[Want]] = defaultdict(list)
-        self._generated: dict[tuple[str, str, str], list[Want]] = defaultdict(list)
+        self._named = _Index()
+        # These two go by the name without its hash, which is a guess for an object with masked values.
+        self._guessed = _Index()
+        self._generated = _Index()
         self._inside: dict[tuple[str, ObjectId], dict[UnitId, Want]] = defaultdict(dict)
         repository = self._repository = repository.fork()
         for unit, rendered, errors, _ in chain.from_iterable(walk(repository, top) for top in tops):
@@ -67,11 +83,8 @@ class Survey:
         return self._pinned[want.unit.id].get(want.manifest.id, want.manifest)
 
     def wants(self, address: Address) -> Iterator[Want]:
-        cluster, (_, kind, namespace, name) = address
-        named = self._named.get((cluster, kind, name), ())
-        for want in (*named, *self._hashed.get((cluster, kind, without_hash(name)), ())):
-            if not namespace or want.manifest.id.namespace in ("", namespace):
-                yield want
+        yield from self._named.find(address, address.id.name)
+        yield from self._guessed.find(address, without_hash(address.id.name))
 
     def want_of(self, unit: UnitId, address: Address) -> Want | None:
         """Takes the unit's API groups at their word."""
@@ -80,10 +93,8 @@ class Survey:
 
     def successors(self, address: Address) -> Iterator[Want]:
         """The generated objects whose names differ from this one's in their hashes alone."""
-        cluster, (_, kind, namespace, name) = address
-        if (stem := without_hash(name)) != name:
-            wants = self._generated.get((cluster, kind, stem), ())
-            yield from (want for want in wants if want.manifest.id.namespace in ("", namespace))
+        if (stem := without_hash(address.id.name)) != address.id.name:
+            yield from self._generated.find(address, stem)
 
     def wants_inside(self, cluster: str, container: ObjectId) -> Iterator[Want]:
         """For each unit, one of its objects in a namespace or of a kind, as `containers_of` names those."""
@@ -96,13 +107,13 @@ class Survey:
         certain = True
         for manifest in rendered.objects:
             want, written = Want(rendered.unit, manifest), manifest.id
-            self._named[cluster, written.kind, written.name].append(want)
+            self._named.add(cluster, written, written.name, want)
             for container in containers_of(written):
                 self._inside[cluster, container].setdefault(rendered.unit.id, want)
             masked = manifest in rendered.masked
             certain &= not (masked and has_stand_in(written))
             if (stem := without_hash(written.name)) != written.name:
-                (self._hashed if masked else self._generated)[cluster, written.kind, stem].append(want)
+                (self._guessed if masked else self._generated).add(cluster, written, stem, want)
         return certain
 
 

@@ -1,5 +1,6 @@
 """The objects that an instance must never delete: its state, and what it runs on."""
 
+import threading
 from collections.abc import Set
 from functools import cached_property
 from typing import Any
@@ -35,6 +36,8 @@ class Vital:
         self._instance = instance
         self._named = named
         self._recorded = recorded
+        self._roles: dict[str, set[tuple[str, str]]] = {}  # the kinds and names of ours, by namespace
+        self._roles_lock = threading.Lock()
 
     @cached_property
     def objects(self) -> frozenset[ObjectId]:
@@ -85,9 +88,12 @@ class Vital:
         return any(map(is_us, binding.get("subjects") or ()))
 
     def _is_our_role(self, role: ObjectId) -> bool:
-        return any(
-            (binding["roleRef"]["kind"], binding["roleRef"]["name"]) == (role.kind, role.name)
-            and self._binds_us(binding)
-            for resource in (_BINDINGS[1:] if role.namespace else _BINDINGS)
-            for binding in self._client.list_objects(resource, role.namespace)
-        )
+        with self._roles_lock:
+            if role.namespace not in self._roles:
+                self._roles[role.namespace] = {
+                    (binding["roleRef"]["kind"], binding["roleRef"]["name"])
+                    for resource in (_BINDINGS[1:] if role.namespace else _BINDINGS)
+                    for binding in self._client.list_objects(resource, role.namespace)
+                    if self._binds_us(binding)
+                }
+        return (role.kind, role.name) in self._roles[role.namespace]

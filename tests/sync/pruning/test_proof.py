@@ -167,3 +167,9 @@ def test_a_neighbour_whose_state_is_not_read_may_want_it(commit, maps, proxy, cl
     commit(maps("x"))
     proxy.fault = lambda method, path: (500, {}, b"") if unread in path else None
     assert verdicts(commit()) == {"x": "held"}
+
+
+def test_bindings_are_listed_once_for_all_roles(commit, proxy, namespace):
+    commit("".join(rights(name, namespace) for name in "abc"))
+    assert list(verdicts(commit()).values()) == ["deleted"] * 3
+    assert sum(path.endswith("/rolebindings") for path in proxy.paths("GET")) == 1
