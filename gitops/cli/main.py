@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import os
 import sys
 
@@ -106,7 +107,14 @@ def _report_crash(error: Exception) -> None:
     report(GitopsError(f"internal error: {type(error).__name__}"))
 
 
+def _buffer_stdout() -> None:
+    """Under PYTHONUNBUFFERED, a write that fills the disk is cut short with no error."""
+    if sys.stdout and isinstance(raw := sys.stdout.buffer, io.FileIO):
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding, sys.stdout.errors)
+
+
 def main() -> None:
+    _buffer_stdout()
     try:
         status = gitops.main(prog_name="gitops", standalone_mode=False)
     except GitopsError as error:

@@ -67,6 +67,8 @@ class SettingsWatch(Generic[Settings]):
                 time.sleep(SETTLE_SECONDS)
                 if self._read() != text:
                     return
+                if not text.data.strip():  # as a failed `generate > config.yaml` leaves it
+                    raise InvalidSettingsError(f"{text.file} is empty", hint="write {} to mean the defaults")
         except InvalidSettingsError as error:
             self._text, self.error = None, error
             return

@@ -117,6 +117,8 @@ def test_it_follows_the_configmap_and_outlasts_bad_settings(webhook, kubeconfig,
     running.logs("settings loaded")
     publish("policy: {requiredLabel: []}")
     running.logs("cannot load the settings", "unknown field")
+    publish("")
+    running.logs("cannot load the settings", "is empty")
     assert not running.review(pod())["allowed"]
     publish("policy: {requiredLabels: [{name: team, action: warn}]}")
     eventually(lambda: running.review(pod())["allowed"])
