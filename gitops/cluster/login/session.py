@@ -14,7 +14,7 @@ from gitops.manifest.deadline import Deadline, DeadlineError
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.hosts import is_loopback
 from gitops.manifest.objects import Body
-from gitops.registry.connections import login_header
+from gitops.registry.connections import login_in
 
 CONNECTIONS = 24
 # Long enough for a person to finish a login that a credential plugin opened in a browser.
@@ -89,8 +89,8 @@ def _pool_manager(settings: Any, cluster: Body) -> urllib3.PoolManager:
         proxy = urllib3.util.parse_url(
             settings.proxy if "://" in settings.proxy else f"http://{settings.proxy}"
         )
-        if proxy.scheme in ("http", "https"):
-            settings.proxy_headers = login_header("Proxy-Authorization", proxy)
+        if proxy.auth and proxy.scheme in ("http", "https"):
+            settings.proxy_headers = {"Proxy-Authorization": login_in(proxy)}
             proxy = proxy._replace(auth=None)
         settings.proxy = proxy.url.replace("socks5://", "socks5h://")  # The proxy resolves the name.
     manager: urllib3.PoolManager = RESTClientObject(settings).pool_manager
