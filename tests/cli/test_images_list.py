@@ -40,6 +40,8 @@ def test_an_image_in_parts_is_listed_but_pinned_only_by_a_rule(gitops):
         return listed(gitops("images", "list", "-o", "json", input=text), "rule")
 
     assert rules(RELEASE) == {"example.test/web:1": ["none"]}
+    twice = gitops("images", "list", input=f"{RELEASE}\n---\n{RELEASE.replace('name: ', 'name: x', 1)}")
+    assert (twice.stdout.count("(split)"), twice.stderr.count("note:")) == (2, 1)
     assert "sha256" not in gitops("images", "resolve", input=RELEASE).stdout
     rule = CONFIG + "searchRules: [{keyMatcher: {name: image}, updateStrategy: {STRATEGY: {}}}]"
     assert rules(RELEASE + rule.replace("STRATEGY", "split")) == {

@@ -50,10 +50,14 @@ def print_uses(rows: list[Row], output: str) -> None:
     for image, uses in by_image:
         lines = (
             f"  {Location(use.file, use.line)}  {use.object}  {use.field}"
-            + ("  (left as it is: no split rule)" if use.rule == _NO_RULE else "")
+            + ("  (split)" if use.rule == _NO_RULE else "")
             for use in uses
         )
         click.echo("\n".join([image if image.isprintable() else repr(image), *lines]))
+    if any(row.rule == _NO_RULE for row in rows):
+        click.echo(
+            "note: images marked (split) are pinned only by a rule with updateStrategy.split", err=True
+        )
 
 
 def lock_of(outcomes: list[Outcome], pinning: Pinning, form: str) -> str:
