@@ -92,12 +92,12 @@ def _files_below(tree: Tree, prefix: str, folders: tuple[str, ...]) -> Iterator[
         if entry and not entry.is_folder:
             yield prefix + name, tree.read(entry.path)
         elif entry and entry.path not in folders:
-            yield "", b""
+            yield "", b""  # A folder counts towards the limit too.
             yield from _files_below(tree, f"{prefix}{name}/", (*folders, entry.path))
 
 
 def _within_limits(entries: Iterator[tuple[str, bytes]]) -> Files:
-    """An entry without a name only counts."""
+    """An entry without a name is a folder."""
     files, size = {}, 0
     for count, (name, content) in enumerate(entries, 1):
         size += len(content)

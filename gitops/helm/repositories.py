@@ -1,5 +1,6 @@
 """Charts from HTTP repositories and from OCI registries. Each question is asked once."""
 
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
@@ -67,17 +68,18 @@ class Repositories:
         if target.scheme == "oci":
             place, _, tag = target.geturl().rpartition(":")
             return self.registries.pull(place, tag, access)
+        # Our own store finds an archive by its digest, so the cache needs no second copy of one that has it.
+        fetch = partial(_download, target.geturl(), access, store=not listing.digest)
         return self._charts.get(
-            (listing.digest, target, access),
-            lambda: self._store.chart(listing.digest, lambda: _download(target.geturl(), access)),
+            (listing.digest, target, access), lambda: self._store.chart(listing.digest, fetch)
         )
 
 
-def _download(url: str, access: Access) -> bytes:
+def _download(url: str, access: Access, *, store: bool = True) -> bytes:
     from gitops.source.download import download
 
     data = dict(access.login)
     if all(key in data for key in LOGIN_KEYS):
         parts, login = urlsplit(url), ":".join(quote(data[key], safe="") for key in LOGIN_KEYS)
         url = parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
-    return download(url, timeout=TIMEOUT_SECONDS, ca=access.authority, identity=access.identity)
+    return download(url, timeout=TIMEOUT_SECONDS, ca=access.authority, identity=access.identity, store=store)

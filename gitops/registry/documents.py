@@ -51,7 +51,6 @@ class Manifest(Struct, frozen=True, rename="camel"):
     schema_version: int
     manifests: tuple[Descriptor, ...] | None = None
     layers: tuple[Descriptor, ...] | None = None
-    annotations: dict[str, str] | None = None
 
 
 class TagPage(Struct):

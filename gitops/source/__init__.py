@@ -1,1 +1,1 @@
-"""Where files come from: folders and Git commits, as `Tree`s."""
+"""Where files come from: folders, Git commits and archives as `Tree`s, and downloads."""

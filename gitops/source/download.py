@@ -21,15 +21,17 @@ class _Copy(msgspec.Struct, tag_field="version", tag=1):
     etag: str | None
 
 
-def download(url: str, *, timeout: float, ca: str = "", identity: tuple[bytes, bytes] | None = None) -> bytes:
+def download(
+    url: str, *, timeout: float, ca: str = "", identity: tuple[bytes, bytes] | None = None, store: bool = True
+) -> bytes:
     """`ca` and `identity` are as for a registry's `Client`.
 
-    Errors leave out the URL's credentials and query. A file that needed any of these is not stored.
+    Errors leave out the URL's credentials and query. A file that needed any of these is never stored.
     """
     target = web_url(url)
     try:
         with closing(Transport(ca=ca, identity=identity, timeout=timeout)) as transport:
-            if target.auth or target.query or ca or identity:
+            if target.auth or target.query or ca or identity or not store:
                 return _get(transport, target, None).content
             return _get_cached(transport, target, Deadline(timeout))
     except GitopsError as error:

@@ -13,8 +13,7 @@ class RemoteBases:
     Make a new one for each run. Safe to share among threads.
     """
 
-    def __init__(self, *, download_timeout: float = DOWNLOAD_TIMEOUT_SECONDS) -> None:
-        self._download_timeout = download_timeout
+    def __init__(self) -> None:
         self._checkouts: Once[Tree] = Once()
         self._downloads: Once[bytes] = Once()
 
@@ -26,7 +25,7 @@ class RemoteBases:
     def download(self, url: str) -> bytes:
         from gitops.source.download import download
 
-        return self._downloads.get(url, lambda: download(url, timeout=self._download_timeout))
+        return self._downloads.get(url, lambda: download(url, timeout=DOWNLOAD_TIMEOUT_SECONDS))
 
 
 def _fetch(url: str, ref: str, submodules: bool, timeout: float) -> Tree:

@@ -94,6 +94,16 @@ def test_a_registry_as_a_helm_repository_shows_a_bump(project, registry):
     assert "registry.example/app:v1.1.0+build" in done.stdout
 
 
+@pytest.mark.parametrize("version", ["1.0.0", "v1.0.0"])
+def test_an_exact_version_is_a_tag_as_it_is_written(project, registry, version):
+    for one in ("1.0.0", "v1.0.0"):
+        push(registry, one)
+    project.env |= registry.env
+    objects = project.objects(source(f"oci://{registry.host}/team", type="oci"), release(version=version))
+    assert label_of(objects) == f"app-{version}"
+    assert not registry.asked("/tags/list")
+
+
 @pytest.mark.parametrize("by", ["tag", "semver", "digest"])
 def test_an_oci_repository_stamps_the_version_with_its_digest(project, registry, by):
     digest = push(registry, "1.2.0")

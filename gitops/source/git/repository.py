@@ -13,7 +13,7 @@ from gitops.source.git.signatures import Verification
 from gitops.source.git.submodules import submodule_opener
 from gitops.source.git.url import GitUrl
 
-__all__ = ["DEFAULT_TIMEOUT_SECONDS", "GitRef", "GitSource"]
+__all__ = ["GitRef", "GitSource"]
 
 DEFAULT_TIMEOUT_SECONDS = 60.0
 
