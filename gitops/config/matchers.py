@@ -107,6 +107,7 @@ class LabelSelectorMatcher(LabelSelector, frozen=True, dict=True):
     selector: Annotated[str, about("The text form, such as `team=a,tier in (web)`.")] = ""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not self._parsed.requirements:
             raise ValueError("needs selector, matchLabels or matchExpressions")
 

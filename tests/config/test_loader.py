@@ -72,3 +72,18 @@ def test_a_missing_or_huge_file(write_files):
     for name, message in (("gone.yaml", "No such file"), ("huge.yaml", "larger than the limit")):
         with pytest.raises(GitopsError, match=message):
             ConfigText.from_file(str(root / name))
+
+
+@pytest.mark.parametrize(
+    ("selector", "cause"),
+    [
+        ("{matchLabels: {team: 'a,b'}}", "not a valid label value"),
+        ("{matchLabels: {'team!': a}}", "not a label's key"),
+        ("{matchExpressions: [{key: team, operator: In, values: ['a,b']}]}", "not a valid label value"),
+        ("{matchExpressions: [{key: team, operator: NotIn}]}", "NotIn needs values"),
+        ("{matchExpressions: [{key: team, operator: Exists, values: [a]}]}", "Exists takes no values"),
+    ],
+)
+def test_a_selector_that_kubernetes_refuses_is_not_misread(selector, cause):
+    with pytest.raises(GitopsError, match=cause):
+        load(f"filter: {{selectors: [{selector}]}}")
