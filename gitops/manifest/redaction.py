@@ -24,9 +24,11 @@ class Redactor:
     """Knows each value as it is, in base64 and as JSON escapes it.
 
     A short word is found only where it stands alone. Whoever joins one to other text adds `words_around` it.
+    It also finds all that `also` does, so that many can share one large set of values.
     """
 
-    def __init__(self, values: Iterable[str]) -> None:
+    def __init__(self, values: Iterable[str], also: "Redactor | None" = None) -> None:
+        self._also = also
         self._words: set[str] = set()
         self._forms: set[str] = set()
         # Many secrets begin alike, as URLs and tokens do, but those have few lengths.
@@ -40,7 +42,7 @@ class Redactor:
         self._start_lengths = set(map(len, self._lengths_by_start))
 
     def __bool__(self) -> bool:
-        return bool(self._words or self._forms)
+        return bool(self._words or self._forms or self._also)
 
     def finds(self, text: str) -> bool:
         return any(self._spans(text))
@@ -70,6 +72,8 @@ class Redactor:
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         """Takes time by the length of the text, however many secrets there are."""
+        if self._also:
+            yield from self._also._spans(text)
         if self._words:
             yield from (word.span() for word in _WORD.finditer(text) if word[0] in self._words)
         for length in self._start_lengths:

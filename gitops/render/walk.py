@@ -1,16 +1,17 @@
 """Rendering a whole repository without applying it."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.objects import Manifest, ObjectId
+from gitops.manifest.objects import Manifest
 from gitops.render.pipeline import Rendered
 from gitops.render.repository import Repository
 from gitops.render.units import graph
 from gitops.render.units.ownership import Overlap, overlaps
 from gitops.render.units.unit import Unit, UnitId
+from gitops.render.waiting import Waiting
 
 
 class Outcome(NamedTuple):
@@ -25,6 +26,10 @@ class Outcome(NamedTuple):
     def objects(self) -> list[Manifest]:
         return self.rendered.objects if self.rendered else []
 
+    @property
+    def secret_values(self) -> frozenset[str]:
+        return (self.rendered or self.unit).secret_values
+
 
 def render_all(repository: Repository, *, pin: bool = True) -> list[Outcome]:
     """Every unit, in dependency order. A broken unit does not stop the others."""
@@ -32,8 +37,7 @@ def render_all(repository: Repository, *, pin: bool = True) -> list[Outcome]:
     ordered, problems = graph.order({unit_id: outcome.unit for unit_id, outcome in outcomes.items()})
     for unit_id, problem in problems.items():
         outcomes[unit_id].errors.append(problem)
-    for overlap in overlaps([rendered for unit_id in ordered if (rendered := outcomes[unit_id].rendered)]):
-        _report(overlap, outcomes[overlap.newcomer.id])
+    _report(overlaps([rendered for unit_id in ordered if (rendered := outcomes[unit_id].rendered)]), outcomes)
     in_order = [outcomes[unit_id] for unit_id in ordered]
     return _pinned(repository, in_order) if pin else in_order
 
@@ -75,23 +79,17 @@ def walk(
     """`top` and its descendants, each rendered after the units that supply its variables."""
     # Each unit is tried once the sources that it names are known, or else when nothing more can be learnt.
     ready = deque([top])
-    waiting: dict[UnitId, Unit] = {}
-    awaited: defaultdict[ObjectId, list[UnitId]] = defaultdict(list)
+    waiting = Waiting(repository)
     while ready or waiting:
         if ready:
-            if stops_at(unit := ready.popleft()):
-                continue
-            if missing := repository.unknown_inputs(unit):
-                waiting[unit.id] = unit
-                awaited[missing[0]].append(unit.id)
+            if stops_at(unit := ready.popleft()) or waiting.takes(unit):
                 continue
         else:
-            unit = waiting.pop(_most_independent(waiting))
+            unit = waiting.give_up_on_one()
         outcome = render_one(repository, unit)
         if outcome.rendered:
             ready.extend(repository.accept(outcome.rendered))
-            for supplied in outcome.rendered.catalog:
-                ready.extend(waiting.pop(waiter) for waiter in awaited.pop(supplied, ()) if waiter in waiting)
+            ready.extend(waiting.woken_by(outcome.rendered.catalog))
         yield outcome
 
 
@@ -111,20 +109,17 @@ def _pin(repository: Repository, outcome: Outcome) -> Outcome:
     return Outcome(unit, pinned, errors, [*warnings, *pinned.warnings[len(rendered.warnings) :]])
 
 
-def _report(overlap: Overlap, outcome: Outcome) -> None:
-    manifest, owner = overlap.manifest, f"{overlap.owner.id} ({overlap.owned.origin})"
-    if overlap.identical:
-        outcome.warnings.append(f"{manifest.id} is shared with {owner}")
-    else:
-        cause = f"is also owned by {owner}, with other content"
-        outcome.errors.append(GitopsError(cause, location=manifest.origin, subject=str(manifest.id)))
-
-
-def _most_independent(waiting: dict[UnitId, Unit]) -> UnitId:
-    """The first waiting unit, or the one that it depends on, which may be what supplies it."""
-    unit = next(iter(waiting.values()))
-    visited = {unit.id}
-    while need := next((need for need in unit.dependencies if need in waiting and need not in visited), None):
-        unit = waiting[need]
-        visited.add(need)
-    return unit.id
+def _report(found: Iterable[Overlap], outcomes: dict[UnitId, Outcome]) -> None:
+    """An error for each conflict, and one warning for all that two units want alike."""
+    shared: defaultdict[tuple[UnitId, UnitId], list[Overlap]] = defaultdict(list)
+    for overlap in found:
+        newcomer, manifest, owner, owned, identical = overlap
+        if identical:
+            shared[newcomer.id, owner.id].append(overlap)
+        else:
+            cause = f"is also owned by {owner.id} ({owned.origin}), with other content"
+            error = GitopsError(cause, location=manifest.origin, subject=str(manifest.id))
+            outcomes[newcomer.id].errors.append(error)
+    for (newcomer_id, owner_id), (first, *rest) in shared.items():
+        what = f"{first.manifest.id} and {len(rest)} more are" if rest else f"{first.manifest.id} is"
+        outcomes[newcomer_id].warnings.append(f"{what} shared with {owner_id} ({first.owned.origin})")

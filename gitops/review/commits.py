@@ -1,13 +1,12 @@
 """The working tree against a commit. Only units whose inputs differ are rendered twice."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitops.diff.objects import Pair, differences, not_compared
 from gitops.diff.veil import Veil
@@ -19,13 +18,13 @@ from gitops.render.cache import RenderCache
 from gitops.render.discovery.checkout import Checkout, git_top
 from gitops.render.discovery.selecting import Request, UnknownUnitError, select
 from gitops.render.repository import Repository
-from gitops.render.sources.resolver import ForeignSourceError
 from gitops.render.steps.variables import plain_secrets
 from gitops.render.supply.inputs import Inputs
 from gitops.render.units.ownership import Address, addresses
 from gitops.render.units.unit import Unit, UnitId
-from gitops.render.walk import Outcome, render_all, render_tree
+from gitops.render.walk import Outcome, render_all, render_tree, walk
 from gitops.review.comparison import Comparison, uncertain_names
+from gitops.review.problems import errors_and_warnings
 from gitops.source.folder import FolderTree
 from gitops.source.git.commit import open_commit
 from gitops.source.subtree import SubTree
@@ -33,8 +32,14 @@ from gitops.source.subtree import SubTree
 if TYPE_CHECKING:
     from gitops.render.releases.expansion import Expander
 
-Side = tuple[Repository | None, list[Outcome]]  # None where the tree lacks what is compared
-Render = Callable[[Tree, Inputs], Side]
+
+class Side(NamedTuple):
+    """The working tree or the commit. `repository` is None where it lacks what is compared."""
+
+    tree: Tree
+    inputs: Inputs
+    repository: Repository | None = None
+    outcomes: Sequence[Outcome] = ()
 
 
 def compare_all(
@@ -44,11 +49,11 @@ def compare_all(
 
     def render(tree: Tree, inputs: Inputs) -> Side:
         if not tree.find(checkout.path):
-            return None, []
+            return Side(tree, inputs)
         repository = Repository(tree, checkout.path, inputs, cache=renders)
-        return repository, render_all(repository)
+        return Side(tree, inputs, repository, render_all(repository))
 
-    return _compare(checkout, base, inputs, render, expander)
+    return _compare(*_sides(checkout, base, inputs, render), base, expander)
 
 
 def compare_unit(
@@ -65,43 +70,73 @@ def compare_unit(
     def render(tree: Tree, inputs: Inputs) -> Side:
         try:
             repository, unit = select(request, tree, inputs)
-            return repository, render_tree(repository, unit, recursive=recursive)
         except UnknownUnitError as error:
             missing.append(error)
-            return None, []
+            return Side(tree, inputs)
+        return Side(tree, inputs, repository, render_tree(repository, unit, recursive=recursive))
 
-    comparison = _compare(checkout, base, inputs, render, expander)
+    working, committed = _sides(checkout, base, inputs, render)
     if len(missing) == 2:
         raise missing[0]
-    return comparison
+    if not request.file:
+        working, committed = _or_its_ancestors(working, committed), _or_its_ancestors(committed, working)
+    return _compare(working, committed, base, expander)
 
 
-def _compare(
-    checkout: Checkout, base: str, inputs: Inputs, render: Render, expander: "Expander | None"
-) -> Comparison:
+def _sides(
+    checkout: Checkout, base: str, inputs: Inputs, render: Callable[[Tree, Inputs], Side]
+) -> tuple[Side, Side]:
     # Real values are compared, and hidden when they are shown.
     inputs = replace(inputs, reveal=True, tag_masks=True)
     with ThreadPoolExecutor(1) as pool:
         opening = pool.submit(_committed, checkout, base, inputs.sources)  # Git lists it meanwhile.
         working = render(checkout.tree, inputs)
     committed, sources = opening.result()
-    sides = working, render(committed, replace(inputs, sources=sources))
-    (_, new), (_, old) = sides
+    return working, render(committed, replace(inputs, sources=sources))
+
+
+def _or_its_ancestors(side: Side, other: Side) -> Side:
+    """Behind an ancestor that does not build, a unit seems to be absent, or to have another root."""
+    if other.repository is None or not other.outcomes[0].unit.ancestors:
+        return side
+    root = other.repository.root.path
+    if not side.tree.find(root) or (side.repository and side.repository.root.path == root):
+        return side
+    repository = Repository(side.tree, root, side.inputs)
+    ancestors = {repository.root.id, *other.outcomes[0].unit.ancestors}
+    broken = [
+        one for one in walk(repository, repository.root) if one.unit.id in ancestors and not one.rendered
+    ]
+    return Side(side.tree, side.inputs, None, broken) if broken else side
+
+
+def _compare(working: Side, committed: Side, base: str, expander: "Expander | None") -> Comparison:
+    new, old = list(working.outcomes), list(committed.outcomes)
     if expander:
-        later, earlier = (expander.releases(one, outcomes) if one else [] for one, outcomes in sides)
+        later, earlier = (
+            expander.releases(side.repository, outcomes) if side.repository else []
+            for side, outcomes in ((working, new), (committed, old))
+        )
         before, after = expander.render_changed(earlier, later)
         old, new = old + before, new + after
 
-    broken_new, broken_old = ({one.unit.id for one in side if one.rendered is None} for side in (new, old))
+    unknown_now, unknown_before = _behind_broken(new), _behind_broken(old)
     pairs, unknown = [], []
     for pair, unit in _pairs(old, new):
-        lineage = {unit.id, *unit.ancestors}
-        if pair.before is None and lineage & broken_old:
+        if pair.before is None and unknown_before(unit):
             unknown.append(not_compared(pair, f"its unit does not build at {base}"))
-        elif pair.after is not None or not lineage & broken_new:
+        elif pair.after is not None or not unknown_now(unit):
             pairs.append(pair)
     found = differences(pairs, uncertain_names=uncertain_names(one.rendered for one in new if one.rendered))
-    return Comparison(sorted([*found, *unknown], key=lambda one: one.unit), *_messages(old, new))
+    return Comparison(sorted([*found, *unknown], key=lambda one: one.unit), *errors_and_warnings(old, new))
+
+
+def _behind_broken(outcomes: list[Outcome]) -> Callable[[Unit], bool]:
+    """Tells of a unit of the other side whether it, or an ancestor, does not build on this one."""
+    broken = {one.unit.id: one.unit for one in outcomes if one.rendered is None}
+    if any(not unit.ancestors for unit in broken.values()):
+        return lambda _: True  # A root that does not build is not even known by its name.
+    return lambda unit: not broken.keys().isdisjoint((unit.id, *unit.ancestors))
 
 
 def _committed(
@@ -135,7 +170,7 @@ def _pairs(old: list[Outcome], new: list[Outcome]) -> Iterator[tuple[Pair, Unit]
     def veil(*units: UnitId) -> Veil:
         """Only its own units' secrets can reach an object. Elsewhere the same text is a coincidence."""
         outcomes = [side[unit] for side in sides for unit in set(units) if unit in side]
-        secrets = (_secrets_of(outcome) | plain_secrets(outcome.objects) for outcome in outcomes)
+        secrets = (outcome.secret_values | plain_secrets(outcome.objects) for outcome in outcomes)
         return Veil(Redactor(chain.from_iterable(secrets)))
 
     for address, (unit, _) in (before | after).items():
@@ -145,56 +180,9 @@ def _pairs(old: list[Outcome], new: list[Outcome]) -> Iterator[tuple[Pair, Unit]
             yield Pair(address.id, over.secrets.clean(str(unit.id)), earlier, later, over), unit
 
 
-def _secrets_of(outcome: Outcome) -> frozenset[str]:
-    return (outcome.rendered or outcome.unit).secret_values
-
-
 def _by_address(outcomes: list[Outcome]) -> dict[Address, tuple[Unit, Manifest]]:
     """An object that two units want belongs to the first."""
     found: dict[Address, tuple[Unit, Manifest]] = {}
     for address, unit, manifest in addresses([one.rendered for one in outcomes if one.rendered]):
         found.setdefault(address, (unit, manifest))
     return found
-
-
-def _messages(old: list[Outcome], new: list[Outcome]) -> tuple[list[str], list[str]]:
-    """Errors and warnings. Another repository is not what the change touches, so its units only warn."""
-    errors: list[str] = []
-    warnings: list[str] = []
-    earlier = {outcome.unit.id: outcome for outcome in old}
-    for outcome in new:
-        warnings += [f"{outcome.unit.id}: {warning}" for warning in outcome.warnings]
-        for error in outcome.errors:
-            if _is_inherited(error, outcome, earlier.get(outcome.unit.id)):
-                warnings.append(f"{outcome.unit.id}: as at the base: {error}")
-            else:
-                (warnings if isinstance(error, ForeignSourceError) else errors).append(
-                    f"{outcome.unit.id}: {error}"
-                )
-    built = {outcome.unit.id for outcome in new if outcome.rendered}
-    warnings += [
-        f"{one.unit.id}: {one.errors[0]}" for one in old if one.rendered is None and one.unit.id in built
-    ]
-    if not errors and not warnings:
-        return [], []
-    # A message can name objects of several units.
-    clean = Redactor(value for outcome in (*old, *new) for value in _secrets_of(outcome)).clean
-    return list(map(clean, errors)), list(map(clean, warnings))
-
-
-def _is_inherited(error: GitopsError, later: Outcome, earlier: Outcome | None) -> bool:
-    """Whether the unit builds, and the base has the same fault, such as an object with two owners.
-
-    That must not fail every change until it is mended, unless the change touches the object at fault.
-    """
-    if earlier is None or earlier.rendered is None or later.rendered is None:
-        return False
-    before, after = (
-        [one.body for one in side.objects if str(one.id) == error.subject] for side in (earlier, later)
-    )
-    return before == after and _fault(error) in map(_fault, earlier.errors)
-
-
-def _fault(error: GitopsError) -> tuple[str | None, str]:
-    """Without the other place that its cause may name, which can move."""
-    return error.subject, re.sub(r" \(.*\)", "", error.cause)

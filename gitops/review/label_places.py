@@ -8,7 +8,7 @@ from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import FieldPath, Manifest, ObjectId, identify, mapping_at
 from gitops.manifest.yaml import find_line, read_documents
 from gitops.policy.violation import Violation
-from gitops.render.explaining.field_lookup import ABSENT
+from gitops.render.explaining.field_lookup import ABSENT, value_at
 from gitops.render.pipeline import SUBSTITUTION
 from gitops.render.repository import Repository
 from gitops.render.walk import Outcome
@@ -77,7 +77,7 @@ def blame(
             if is_new:
                 declared[manifest] = manifest.id
             for field in fields:
-                value = _value_at(manifest.body, field)
+                value = value_at(manifest.body, field)
                 before = last.get((manifest, field)) or _Setting(ABSENT, manifest.origin)
                 if value != before.value:
                     stays = is_new or description in _IN_PLACE
@@ -90,14 +90,3 @@ def blame(
             setting = last.get((twin, violation.field))
             start = setting.location if setting else manifest.origin
             yield manifest, violation, sources.locate(start, declared[twin], violation.field)
-
-
-def _value_at(node: Any, field: FieldPath) -> Any:
-    for step in field:
-        if isinstance(node, dict):
-            node = node.get(step, ABSENT)
-        elif isinstance(node, list) and isinstance(step, int) and step < len(node):
-            node = node[step]
-        else:
-            return ABSENT
-    return node

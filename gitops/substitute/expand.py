@@ -117,9 +117,14 @@ class _Expander:
         node.clear()
         for key, item in entries:
             name = self._text(key, (*path, key))
+            if name in node and self._holds_stand_in(name):
+                name = key  # The real names may differ.
             if name in node:
                 raise self._located(GitopsError("substitution makes two keys the same"), path)
             node[name] = item
+
+    def _holds_stand_in(self, text: str) -> bool:
+        return any(self._variables.values[name] in text for name in self._variables.stand_ins)
 
     def _value(self, written: str, path: FieldPath) -> Any:
         text = self._text(written, path)

@@ -311,3 +311,39 @@ def test_a_variable_file_can_be_one_that_a_shell_reads(build):
     assert (
         build(files, "--var-file", "vars.env").objects["ConfigMap/x"]["data"]["text"] == "<one two|x=y|it's>"
     )
+
+
+def test_names_and_keys_that_are_masked_alike_do_not_collide(build):
+    units = unit("app", postBuild=variables_from(("Secret", "domains")))
+    result = build(
+        {
+            "root/units.yaml": units + secret("domains", "flux-system", A="one.example", B="two.example"),
+            "app/x.yaml": config_map("${A}", "n", k="1")
+            + config_map("${B}", "n", k="2")
+            + config_map("hosts", "n", **{"${A}": "1", "${B}": "2"}),
+        }
+    )
+    assert result.objects["ConfigMap/hosts"]["data"] == {"**SOPS**": "1", "${B}": "2"}
+    assert result.stdout.count("name: '**SOPS**'") == 2
+
+
+@pytest.mark.parametrize("supplier", ["settings", "parent"])
+def test_variables_come_from_a_later_unit_that_itself_reads_what_only_a_cluster_has(build, supplier):
+    result = build(
+        {
+            "root/units.yaml": unit("app", postBuild=variables_from(("ConfigMap", "settings")))
+            + unit(supplier, postBuild=variables_from(("Secret", "elsewhere"))),
+            "app/x.yaml": config_map("x", "n", v="${A}"),
+            "parent/x.yaml": unit("settings"),
+            "settings/x.yaml": config_map("settings", "flux-system", A="one"),
+        }
+    )
+    assert (result.objects["ConfigMap/x"]["data"], result.stderr) == ({"v": "one"}, "")
+
+
+def test_what_two_units_share_is_one_warning(build):
+    shared = "".join(config_map(f"c{number}", "n") for number in range(3))
+    result = build({"root/units.yaml": unit("a", "shared") + unit("b", "shared"), "shared/x.yaml": shared})
+    assert result.stderr.splitlines() == [
+        "warning: flux-system/b: ConfigMap/n/c0 and 2 more are shared with flux-system/a (shared/x.yaml:2)"
+    ]

@@ -119,3 +119,10 @@ def test_the_cluster_supplies_what_the_repository_lacks(build, kubectl_for):
         assert (
             "no Kustomization" in build(files, "app", "-n", "default", "--dry-run", env=env, status=2).stderr
         )
+
+
+def test_a_unit_that_is_not_found_names_the_parent_that_does_not_build(write_files, gitops):
+    files = {"root/u.yaml": unit("middle"), "middle/u.yaml": unit("app"), "middle/bad.yaml": "a: [\n"}
+    result = gitops("build", "ks", "app", "--dry-run", cwd=write_files(files))
+    assert result.returncode == 2
+    assert "flux-system/middle may declare it, but does not build: middle/bad.yaml:1" in result.stderr

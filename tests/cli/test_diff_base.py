@@ -150,3 +150,15 @@ def test_a_conflict_that_the_base_has_does_not_fail_another_change(diff):
 @pytest.mark.parametrize("committed", [FILES, TWO_OWNERS])
 def test_a_conflict_that_the_change_makes_or_touches_is_an_error(diff, committed):
     assert "is also owned" in diff(committed, {"other/x.yaml": config_map("x", "n", a="3")}, status=2).stderr
+
+
+@pytest.mark.parametrize("command", [("all", "root"), ("ks", "app")])
+@pytest.mark.parametrize("broken", ["root/units.yaml", "middle/units.yaml"])
+def test_nothing_is_deleted_or_changed_behind_a_broken_ancestor(diff, command, broken):
+    files = FILES | {
+        "root/units.yaml": unit("fleet", "./root") + unit("middle"),
+        "middle/units.yaml": unit("app"),
+    }
+    result = diff(files, {broken: "a: [\n"}, command=command, status=2)
+    assert result.stdout == ""
+    assert f"{broken}:1: invalid YAML" in result.stderr

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.flux import config_map, secret, unit
+from tests.support.flux import config_map, resource, secret, unit
 
 DEPLOYMENT = """\
 apiVersion: apps/v1
@@ -112,3 +112,11 @@ def test_a_field_that_a_patch_removes(write_files, gitops):
         "patch.yaml": config_map("x", a=None),
     }
     assert "data.a: (removed)" in gitops("explain", "ConfigMap/x", cwd=write_files(files)).stdout
+
+
+def test_a_variable_of_a_secret_with_empty_string_data(write_files, gitops):
+    source = resource("v1", "Secret", "s", "flux-system", stringData=None, data={"A": "YWFh"})
+    reader = unit("app", postBuild={"substituteFrom": [{"kind": "Secret", "name": "s"}]})
+    files = {"root/u.yaml": reader + source, "app/x.yaml": config_map("x", a="${A}")}
+    result = gitops("explain", "cm/x", "data.a", "--from", "root", cwd=write_files(files))
+    assert "variable A of Secret/flux-system/s" in result.stdout

@@ -53,3 +53,8 @@ def test_with_a_cluster_a_missing_variable_source_is_never_papered_over(write_fi
     failed = {outcome.unit.id.name: outcome.errors[0] for outcome in outcomes if not outcome.rendered}
     assert list(failed) == ["templated"]
     assert isinstance(failed["templated"], MissingInputError)
+
+
+def test_the_root_path_may_start_with_a_slash(write_files):
+    tree = FolderTree(write_files({"root/units.yaml": unit("fleet", "./root")}))
+    assert Repository(tree, "/root/", Inputs()).root.id.name == "fleet"

@@ -15,6 +15,8 @@ from gitops.render.units.unit import Unit, UnitId, declared_unit, is_unit
 from gitops.render.walk import walk
 from gitops.source.folder import FolderTree
 
+_MAX_BROKEN_NAMED = 5
+
 
 class UnknownUnitError(GitopsError):
     pass
@@ -49,11 +51,7 @@ def select(request: Request, tree: Tree, inputs: Inputs) -> Selection:
         unit = declared_unit(manifest, b"", namespace=request.id.namespace, ancestors=())
         selection = _standing_alone(unit, request, tree, inputs)
     else:
-        raise UnknownUnitError(
-            f"no Kustomization {request.id} in {tree.label('.')}"
-            + (" or the cluster" if request.live else ""),
-            hint=_nearest(request, tree, inputs),
-        )
+        raise _not_found(request, tree, inputs)
     repository, unit = selection
     return Selection(repository, repository.relocate(unit, request.path) if request.path else unit)
 
@@ -62,9 +60,18 @@ def _searched(request: Request, tree: Tree, inputs: Inputs) -> list[Repository]:
     return [Repository(tree, request.entry, inputs)] if request.entry else entry_points(tree, inputs)
 
 
-def _nearest(request: Request, tree: Tree, inputs: Inputs) -> str:
+def _not_found(request: Request, tree: Tree, inputs: Inputs) -> UnknownUnitError:
     outcomes = [outcome for one in _searched(request, tree, inputs) for outcome in walk(one, one.root)]
-    known = {outcome.unit.id for outcome in outcomes if not outcome.unit.secret_values}
+    outcomes = [outcome for outcome in outcomes if not outcome.unit.secret_values]
+    where = tree.label(".") + (" or the cluster" if request.live else "")
+    hint = _nearest(request, {outcome.unit.id for outcome in outcomes})
+    error = UnknownUnitError(f"no Kustomization {request.id} in {where}", hint=hint)
+    for unit, _, errors, _ in [outcome for outcome in outcomes if outcome.errors][:_MAX_BROKEN_NAMED]:
+        error.via(f"{unit.id} may declare it, but does not build: {str(errors[0]).splitlines()[0]}")
+    return error
+
+
+def _nearest(request: Request, known: set[UnitId]) -> str:
     if namespaces := sorted(one.namespace for one in known if one.name == request.id.name):
         return f"it is in another namespace: give {' or '.join(f'-n {one}' for one in namespaces)}"
     return (

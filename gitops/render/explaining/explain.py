@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial, reduce
+from functools import cache, lru_cache, partial
 from itertools import pairwise
-from operator import getitem
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
-from gitops.manifest.objects import Body, FieldPath, Manifest, clone, path_text
+from gitops.manifest.objects import Body, FieldPath, Manifest, clone, mapping_at, path_text
 from gitops.manifest.redaction import MASK, Redactor
 from gitops.manifest.yaml import read_documents, settle
-from gitops.render.explaining.field_lookup import ABSENT, look_up
+from gitops.render.explaining.field_lookup import ABSENT, look_up, value_at
 from gitops.render.pipeline import SUBSTITUTION
 from gitops.render.repository import Repository
 from gitops.render.steps.variables import entries_of, plain_secrets
@@ -74,18 +73,13 @@ def _traced(repository: Repository, outcome: Outcome, outcomes: dict[UnitId, Out
 
     def inherited(path: FieldPath) -> Location | None:
         for earlier, later in reversed(list(pairwise(history()))):
-            if later.description != SUBSTITUTION and _at(earlier.body, path) != _at(later.body, path):
+            if later.description != SUBSTITUTION and value_at(earlier.body, path) != value_at(
+                later.body, path
+            ):
                 return _field_in(later.location, later.body, path)
         return None
 
     return outcome._replace(unit=replace(unit, inherited=inherited))
-
-
-def _at(node: Any, path: FieldPath) -> Any:
-    try:
-        return reduce(getitem, path, node)
-    except (LookupError, TypeError):
-        return ABSENT
 
 
 def _snapshots(repository: Repository, outcome: Outcome, target: Manifest) -> list[_Snapshot]:
@@ -156,7 +150,7 @@ def _definition(name: str, repository: Repository, outcome: Outcome) -> tuple[Lo
     own = outcome.rendered.catalog if outcome.rendered else {}
     for source in reversed(unit.variable_sources):
         if (known := own.get(source) or repository.look_up(source)) and name in entries_of(known):
-            field = "stringData" if name in known.manifest.body.get("stringData", ()) else "data"
+            field = "stringData" if name in mapping_at(known.manifest.body, "stringData") else "data"
             location = _field_in(known.manifest.origin, known.manifest.body, (field, name))
             return location, f"variable {name} of {source}"
     return _in_spec(unit, "postBuild"), f"variable {name}, which the repository does not set"
@@ -168,15 +162,21 @@ def _in_spec(unit: Unit, *path: str) -> Location:
 
 def _field_in(location: Location, body: Body, path: FieldPath) -> Location:
     """The line of the field, if `location` is that of an object or of a patch. Else `location` itself."""
-    try:
-        content = Path(location.file).read_bytes()
-        documents = read_documents(content, location.file)
-    except (OSError, GitopsError):
-        return location
-    written = next((value for value, line in documents if line == location.line), None)
+    content, documents = _documents_in(location.file)
+    written = documents.get(location.line)
     if not isinstance(written, dict) or "metadata" not in written:
         return location
     return field_location(location, content, list(_counterpart(path, body, written)))
+
+
+@lru_cache(maxsize=16)
+def _documents_in(file: str) -> tuple[bytes, dict[int | None, Any]]:
+    """Its content, and its documents by their first lines. Nothing if it is from another source."""
+    try:
+        content = Path(file).read_bytes()
+        return content, {line: value for value, line in read_documents(content, file)}
+    except (OSError, GitopsError):
+        return b"", {}
 
 
 def _counterpart(path: FieldPath, node: Any, written: Any) -> Iterator[str | int]:

@@ -15,7 +15,7 @@ _BRACKETED_KEY = re.compile(r"""\[["']?(.*?)["']?]""")
 def look_up(node: Any, field: str) -> tuple[FieldPath, Any]:
     """The path as far as it exists, and the value or `ABSENT`."""
     path: FieldPath = ()
-    while field := field.removeprefix(".") if not _starts_with_key(node, field) else field:
+    while field := field if _starts_with_dotted_key(node, field) else field.removeprefix("."):
         step, length = _step(node, field)
         if step is None:
             return path, ABSENT
@@ -23,7 +23,19 @@ def look_up(node: Any, field: str) -> tuple[FieldPath, Any]:
     return path, node
 
 
-def _starts_with_key(node: Any, field: str) -> bool:
+def value_at(node: Any, field: FieldPath) -> Any:
+    for step in field:
+        if isinstance(node, dict):
+            node = node.get(step, ABSENT)
+        elif isinstance(node, list) and isinstance(step, int) and step < len(node):
+            node = node[step]
+        else:
+            return ABSENT
+    return node
+
+
+def _starts_with_dotted_key(node: Any, field: str) -> bool:
+    """Such as `.dockerconfigjson`, where the dot separates nothing."""
     return field.startswith(".") and _step(node, field)[0] is not None
 
 

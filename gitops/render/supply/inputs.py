@@ -62,7 +62,7 @@ class Inputs:
     sources: Mapping[ObjectId, Tree] = field(default_factory=dict)
     # Fetches the remaining sources. Without it, their units raise `ForeignSourceError`.
     fetcher: "Fetcher | None" = None
-    # Patterns in `.gitignore` syntax, relative to each unit's path.
+    # Patterns as in `.sourceignore`, relative to each unit's path.
     ignore: tuple[str, ...] = ()
 
     images: Pinning = field(default_factory=Pinning)

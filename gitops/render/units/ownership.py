@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gitops.manifest import schema
 from gitops.manifest.objects import Body, Manifest, ObjectId, mapping_at, split_api_version
+from gitops.manifest.redaction import MASK
 from gitops.render.pipeline import Rendered
 from gitops.render.units.unit import OWNER_NAME, OWNER_NAMESPACE, Unit
 
@@ -41,7 +42,8 @@ def overlaps(units: list[Rendered]) -> Iterator[Overlap]:
     owners: dict[Address, tuple[Unit, Manifest]] = {}
     for address, unit, manifest in addresses(units):
         owner, owned = owners.setdefault(address, (unit, manifest))
-        if owned is not manifest:
+        # Two names that are masked alike need not be the same.
+        if owned is not manifest and MASK not in str(address.id):
             yield Overlap(unit, manifest, owner, owned, unowned(owned.body) == unowned(manifest.body))
 
 

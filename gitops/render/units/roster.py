@@ -35,7 +35,8 @@ class Roster:
                 raise refusal(child, tenant, "cannot take the name of a Kustomization that another declares")
         taken = [held for held in rendered.catalog if held.group == SOURCE_GROUP and held in reserved]
         warnings += [f"{held} is not used as a source: the administrator declares it" for held in taken]
-        catalog = {held: known for held, known in rendered.catalog.items() if held not in taken}
+        left_out = set(taken)
+        catalog = {held: known for held, known in rendered.catalog.items() if held not in left_out}
         return replace(rendered, children=children, warnings=warnings, catalog=catalog)
 
     def enter(self, rendered: Rendered) -> list[Unit]:
