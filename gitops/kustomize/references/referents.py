@@ -102,7 +102,7 @@ class Referents:
                 found
                 for scope in reach
                 for found in shelves.get(("now", scope), ())
-                if (scope in reach[:2] or found.namespace)
+                if (scope in reach[:2] or (found.kind == "ServiceAccount" and found.namespace))
                 and shelf in (None, ("now", scope), ("first", found.original.scope))
             ]
         else:

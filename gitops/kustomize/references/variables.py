@@ -87,7 +87,7 @@ class Variables:
             for holder, key in fields.sites(resource):
                 field, look_up = holder[key], partial(value_for, resource, holder, key)
                 if type(field) is dict:
-                    resource.scalars.quote_ambiguous(field, even_empty=True)
+                    resource.scalars.quote_ambiguous(field, every=True)
                     for name, item in field.items():
                         resource.scalars.set(field, name, _expanded(item, look_up))
                 elif type(field) is not list:

@@ -26,6 +26,7 @@ from gitops.kustomize.scalars.written import UNWRITTEN, Written
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
 from gitops.manifest.yaml import is_written_plain, read_scalar
+from gitops.manifest.yaml.scalars import parse_timestamp
 
 UNTYPED: Any = object()
 
@@ -118,15 +119,17 @@ class ScalarNotes:
     def quote(self, holder: Any, key: _Key) -> None:
         self._note(holder, key).is_quoted = True
 
-    def quote_ambiguous(self, holder: Any, skip: Container[_Key] = (), *, even_empty: bool = False) -> None:
-        """Quote the strings and the untyped values of a mapping that look like something else."""
+    def quote_ambiguous(self, holder: Any, skip: Container[_Key] = (), *, every: bool = False) -> None:
+        """Quote a mapping's strings and untyped values that look like something else, or `every` one.
+
+        An empty text and a date do not count as looking so.
+        """
         for key in list(self._notes_in(holder)) if self._notes else ():
             if key in skip or key not in holder:
                 continue
             typed_as, text = self.typed_as(holder, key), text_of(holder[key])
-            if (typed_as is UNTYPED or type(typed_as) is str) and (
-                not is_written_plain(text) if text else even_empty
-            ):
+            is_ambiguous = every or (text and not is_written_plain(text) and not parse_timestamp(text))
+            if is_ambiguous and (typed_as is UNTYPED or type(typed_as) is str):
                 self.set(holder, key, text, typed_as)
                 self.quote(holder, key)
 

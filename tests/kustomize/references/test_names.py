@@ -158,3 +158,14 @@ def test_any_object_that_states_a_namespace_tells_what_a_subjects_means(agreed):
         "r.yaml": stream(bound, settings),
     }
     assert agreed("resources: [base, r.yaml]", files)[1]["subjects"][0]["name"] == "robot"
+
+
+def test_a_role_in_a_subjects_namespace_is_not_the_role_ref(agreed):
+    subject = {"kind": "ServiceAccount", "name": "robot", "namespace": "one"}
+    api = "rbac.authorization.k8s.io/v1"
+    role = obj("Role", "view", api=api)
+    role["metadata"]["namespace"] = "one"
+    files = {
+        "r.yaml": stream(role, obj("RoleBinding", "b", api=api, roleRef={"name": "view"}, subjects=[subject]))
+    }
+    assert agreed("resources: [r.yaml]\nnamePrefix: a-", files)[1]["roleRef"] == {"name": "view"}

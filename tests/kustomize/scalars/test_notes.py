@@ -27,6 +27,7 @@ JSON_PATCHED = {"patches": [{"target": {"name": "a"}, "patch": "- {op: add, path
     not_after_json_patch=[LABELLED, JSON_PATCHED, RELABELLED],
     not_after_deletion=[LABELLED, patch(metadata="labels: {app: null}"), RELABELLED],
     untyped_then_merged=[replacement("1.10", "metadata.labels.version"), patch("x: 1")],
+    untyped_date_then_merged=[replacement("2001-02-03", "spec.day"), patch("x: 1")],
     untyped_then_json_patched=[replacement("80", "spec.port"), JSON_PATCHED, patch("x: 2")],
 )
 def test_layers_agree_with_kustomize(tool, case):
