@@ -7,6 +7,7 @@ from difflib import Match, SequenceMatcher
 
 # difflib searches all that is left for each run that it matches, so scattered changes take quadratic time.
 LONGEST_SEARCHED = 200
+_ITEMS_AN_ANCHOR = 20  # With fewer anchors, too much is left between them.
 
 
 class Alignment(SequenceMatcher[Hashable]):
@@ -42,6 +43,19 @@ def _extend(blocks: list[Match], block: Match) -> None:
 
 
 def _anchors(before: Sequence[Hashable], after: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """Where nearly all items repeat, as the lines of a dashboard do, runs of several items still do not."""
+    best = _unique_in_order(before, after)
+    for width in (4, 16):
+        if len(best) * _ITEMS_AN_ANCHOR < min(len(before), len(after)):
+            best = max(best, _unique_in_order(_runs(before, width), _runs(after, width)), key=len)
+    return best
+
+
+def _runs(items: Sequence[Hashable], width: int) -> list[Hashable]:
+    return list(zip(*(items[start:] for start in range(width)), strict=False))
+
+
+def _unique_in_order(before: Sequence[Hashable], after: Sequence[Hashable]) -> list[tuple[int, int]]:
     """The positions of the most items that occur once on each side, and in the same order."""
     old_counts, new_counts = Counter(before), Counter(after)
     places = {item: new for new, item in enumerate(after) if new_counts[item] == old_counts[item] == 1}

@@ -47,7 +47,7 @@ class Cached(NamedTuple):
 
 
 class RenderCache:
-    """Use one with one kind of `Inputs`. The flag in a key marks the look at the root that finds its spec."""
+    """`Inputs` are not compared, so keep a cache to one set of them. A key's flag marks the first look."""
 
     def __init__(self) -> None:
         self.current: dict[tuple[UnitId, bool], Cached] = {}

@@ -44,3 +44,12 @@ def test_scattered_changes_take_linear_work():
     tags = [step[0] for step in Alignment(before, after).get_opcodes()]
     assert tags == ["equal", "replace"] * 1000
     assert Counted.lookups < 50 * len(before)
+
+
+def test_changes_among_items_that_all_repeat_take_linear_work():
+    before = [Counted(number // 2) for number in range(4000)]
+    after = [Counted("new") if number % 10 == 9 else item for number, item in enumerate(before)]
+    Counted.lookups = 0
+    tags = [step[0] for step in Alignment(before, after).get_opcodes()]
+    assert tags == ["equal", "replace"] * 400
+    assert Counted.lookups < 100 * len(before)

@@ -16,7 +16,7 @@ _NETWORK_URL = re.compile(r"(?:(?:https?|ssh|git)://(?:[^/]*@)?([^/]+)/|(?:[^/:]
 
 
 class Identity:
-    """Offline, a likely guess beats showing nothing. What can fetch needs proof, and fetches otherwise."""
+    """Offline it guesses, to show something. With a fetcher it needs proof, and fetches otherwise."""
 
     def __init__(self, tree: Tree, inputs: Inputs) -> None:
         self.own = {BOOTSTRAPPED}
@@ -64,7 +64,7 @@ class Identity:
         return bool(is_folder and known and self._has_our_address(known)) or self._could_be_own(unit, catalog)
 
     def _could_be_own(self, unit: Unit, catalog: Catalog) -> bool:
-        """Nothing speaks against it. A bootstrap makes the source outside Git, and a copy has no address."""
+        """Whether its source is undeclared, as a bootstrap can leave it, or our own URL is not known."""
         if unit.problem or unit.source in self._inputs.sources:
             return False
         if unit.source.kind != "GitRepository":

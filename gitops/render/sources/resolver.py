@@ -86,7 +86,7 @@ class Resolver:
 
     def _laid_out(self, source: ObjectId, known: Known | None) -> Source:
         tree, revision = self._artifact(source, known)
-        # A layer that is copied is served as it is.
+        # Flux applies no `spec.ignore` to an OCI layer that it copies.
         if known is None or mapping_at(spec_of(known), "layerSelector").get("operation") == "copy":
             return Source(tree, "", revision)
         fields = {key: spec_of(known).get(key) for key in ("ignore", "include", "sparseCheckout")}

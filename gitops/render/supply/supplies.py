@@ -21,7 +21,7 @@ class Supplies:
         self.templates: tuple[ObjectId, ...] = ()  # ExternalArtifacts with placeholders in their names
         self._inputs = inputs
         self._of_tenants: Catalog = {}
-        # A preview follows the units that are declared for another cluster. They keep to themselves.
+        # What goes to another cluster. In a preview, it supplies only the units that are declared there.
         self._abroad: Catalog = {}
         self._sent_abroad: set[UnitId] = set()
         self._live: dict[ObjectId, Known | None] = {}
@@ -65,7 +65,7 @@ class Supplies:
             return known
         live = self.live(wanted)
         if known and known.author and wanted.group == SOURCE_GROUP:
-            # Few clusters serve sources, but one that is there yields only to whoever could rewrite it.
+            # A source in the cluster wins over the tenant's, unless the tenant may overwrite it anyway.
             return known if live is None or self.allows(known.author, "patch", wanted) else live
         return live
 
