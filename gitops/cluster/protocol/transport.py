@@ -21,6 +21,7 @@ from gitops.manifest.errors import GitopsError
 JSON = "application/json"
 CONNECT_SECONDS = 5.0
 REQUEST_SECONDS = 60.0
+MAX_ANSWER_BYTES = 256 * 1024 * 1024
 ATTEMPTS = 8
 FIRST_PAUSE_SECONDS = 0.02
 
@@ -76,17 +77,17 @@ class Transport:
             pause = FIRST_PAUSE_SECONDS * 2 ** min(attempt - 1, ATTEMPTS) * random.uniform(0.75, 1.25)
             last = attempt >= attempts
             try:
-                response = self._send_logged_in(method, path, body, headers, deadline, as_user, guarded)
+                response, data = self._send_logged_in(method, path, body, headers, deadline, as_user, guarded)
             except (exceptions.HTTPError, OSError) as error:
                 failure = self._explain(error)
                 last = last or not self._may_pass(error)
             else:
                 self._has_answered = True
                 if response.status < HTTPStatus.MULTIPLE_CHOICES:
-                    return Answer(response.status, response.data, _warnings(response))
-                failure = ApiError(response.status, response.data, secret=secret)
+                    return Answer(response.status, data, _warnings(response))
+                failure = ApiError(response.status, data, secret=secret)
                 if response.status != HTTPStatus.TOO_MANY_REQUESTS:
-                    last = last or response.status < 500 or bool(_LASTING_FAULT.search(response.data))
+                    last = last or response.status < 500 or bool(_LASTING_FAULT.search(data))
                 else:
                     last = False
                 asked = response.headers.get("Retry-After", "")
@@ -108,7 +109,7 @@ class Transport:
         deadline: float,
         as_user: str | None,
         guarded: bool,
-    ) -> urllib3.BaseHTTPResponse:
+    ) -> tuple[urllib3.BaseHTTPResponse, bytes]:
         """After a 401, reads the credentials again: a token file or a certificate may have been renewed."""
         for renewed in (False, True):
             session = self.session
@@ -125,9 +126,16 @@ class Transport:
                 retries=False,
                 redirect=False,
                 assert_same_host=False,
+                preload_content=False,
             )
+            if len(data := response.read(MAX_ANSWER_BYTES + 1)) > MAX_ANSWER_BYTES:
+                response.close()
+                response.release_conn()
+                raise GitopsError(
+                    f"the server's answer is larger than the limit of {MAX_ANSWER_BYTES >> 20} MiB"
+                )
             if response.status != HTTPStatus.UNAUTHORIZED:
-                return response
+                return response, data
             if not renewed:
                 self._renew(session)
         if session.server.startswith("http:"):

@@ -166,6 +166,16 @@ def test_large_answers_are_compressed_beyond_this_machine(altered, proxy, space,
     assert encoding(**{"proxy-url": proxy.url, "disable-compression": True}) is None
 
 
+def test_an_answer_is_bounded_by_its_unpacked_size(altered, proxy, space, put, monkeypatch):
+    metadata = {"name": "a", "namespace": space}
+    put({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"text": "x" * 200_000}})
+    client = connect(kubeconfig=altered(cluster={"server": proxy.url, "proxy-url": proxy.url}))
+    monkeypatch.setattr("gitops.cluster.protocol.transport.MAX_ANSWER_BYTES", 100_000)
+    with pytest.raises(GitopsError, match="larger than the limit"):
+        client.get(CONFIG_MAPS, space, "a")
+    assert client.get(CONFIG_MAPS, space, "absent") is None
+
+
 def test_loopback_is_never_proxied(kubeconfig, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
