@@ -24,3 +24,10 @@ def test_cleaning(secrets, text, cleaned):
 
 def test_the_words_that_a_short_secret_became_part_of():
     assert words_around(["1"], "v1 pin1x", besides="v1 pin${PIN}x") == {"pin1x"}
+
+
+def test_one_redactor_can_build_on_another():
+    shared = Redactor(["shared-secret"])
+    assert Redactor(["own-secret"], also=shared).clean("own-secret, shared-secret") == "***, ***"
+    assert Redactor([], also=shared)
+    assert not Redactor([], also=Redactor([]))

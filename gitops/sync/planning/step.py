@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from gitops.cluster.resources import Resource
@@ -17,6 +17,8 @@ from gitops.sync.directives import Directives
 from gitops.sync.reporting.report import Action, Change
 from gitops.sync.state.inventory import Address, Entry, deletion_of
 from gitops.sync.targets import Target
+
+_shared_redactor = lru_cache(maxsize=16)(Redactor)  # Most units read the same few Secrets.
 
 
 class Step(NamedTuple):
@@ -84,8 +86,8 @@ class Plan:
 
     @cached_property
     def secrets(self) -> Redactor:
-        unused = {value for value in self.source_secrets if MASK not in value}
-        return Redactor(self.rendered.secret_values | plain_secrets(self.rendered.objects) | unused)
+        unused = _shared_redactor(frozenset(value for value in self.source_secrets if MASK not in value))
+        return Redactor(self.rendered.secret_values | plain_secrets(self.rendered.objects), also=unused)
 
     def may_hold_unknown_secrets(self, step: Step) -> bool:
         """Of the live object. The inventory can tell; without it, any variable that we cannot read may."""
