@@ -76,6 +76,7 @@ class Sync(Record, frozen=True):
     success_ratio: Annotated[
         float, about("The share of units that must be ready for a run to succeed."), Meta(ge=0, le=1)
     ] = 1.0
+    strict_substitute: Annotated[bool, about("Whether an unset variable is an error, and not empty.")] = True
     cleanup: Cleanup = Cleanup()
 
 

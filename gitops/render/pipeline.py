@@ -15,8 +15,9 @@ from gitops.render.recording import RecordingTree
 from gitops.render.sources.ignore import IgnoringTree
 from gitops.render.sources.ignore_patterns import Patterns
 from gitops.render.steps.overlay import overlay
+from gitops.render.steps.self_reference import as_applied_by_itself
 from gitops.render.steps.variables import Lookup, gather
-from gitops.render.supply.catalog import Catalog, catalog_of
+from gitops.render.supply.catalog import Catalog, Known, catalog_of
 from gitops.render.supply.inputs import Inputs
 from gitops.render.units.unit import (
     KUSTOMIZE_GROUP,
@@ -93,7 +94,13 @@ def render(
     secrets = unit.secret_values.union(_affixed_names(unit, objects), decryptor.values if decryptor else ())
     redactor = Redactor(secrets)
     own = catalog_of(objects, decrypted, masked, redactor) if unit.spec.post_build and feeds_itself else {}
-    variables, absent = gather(unit, lambda source: own.get(source) or lookup(source), inputs)
+
+    def look_up(source: ObjectId) -> Known | None:
+        return own.get(source) or lookup(source)
+
+    applied = as_applied_by_itself(unit, objects, look_up, inputs, locate)
+    secrets |= applied.secret_values
+    variables, absent = gather(applied, look_up, inputs)
     expansion = (
         substitute.expand(objects, variables, locate, redactor) if variables else substitute.Expansion()
     )

@@ -47,6 +47,7 @@ class Job:
         )
         self._renders = Renders(
             keys=keys_of(config, instance),
+            strict=config.sync.strict_substitute,
             images=ImageSettings.of(config, instance.namespace),
             last_digests=last_digests,
         )

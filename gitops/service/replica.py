@@ -280,5 +280,5 @@ class Replica:
 def _what_shapes_a_sync(config: ReconcilerConfig) -> object:
     usual = ReconcilerConfig()
     looking_on = ("scheduling", "log_level", "otlp_endpoint", "profile", "http", "status_page", "components")
-    sync = replace(usual.sync, mode=config.sync.mode)
+    sync = replace(usual.sync, mode=config.sync.mode, strict_substitute=config.sync.strict_substitute)
     return replace(config, sync=sync, **{name: getattr(usual, name) for name in looking_on})

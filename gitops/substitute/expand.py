@@ -69,6 +69,16 @@ def _opts_out(manifest: Manifest) -> bool:
     return any(mark.get(OPT_OUT) == "disabled" for mark in marks)
 
 
+def _is_prose(manifest: Manifest, path: FieldPath) -> bool:
+    """A description in a CRD's schema, where `${var}` is an example. Flux's own CRDs hold one."""
+    return (
+        manifest.body.get("kind") == "CustomResourceDefinition"
+        and path[-1] == "description"
+        and "openAPIV3Schema" in path
+        and "default" not in path
+    )
+
+
 class _Expander:
     def __init__(self, variables: Variables, locate: Locate, secrets: Redactor) -> None:
         self.result = Expansion()
@@ -92,7 +102,8 @@ class _Expander:
         names = ", ".join(sorted({name for name, _ in self._unset}))
         error = GitopsError(
             f"unset variables: {names}",
-            hint="set them, give a default as `${NAME:=value}`, or write `$${NAME}` to keep the text",
+            hint="set them, give a default as `${NAME:=value}`, or write `$${NAME}` to keep the text; "
+            "--no-strict-substitute, or the setting `sync.strictSubstitute: false`, makes them empty",
         )
         for (name, manifest), path in list(self._unset.items())[:_UNSET_SHOWN]:
             error.via(f"{self._locate(manifest, path)}: {manifest.id}: {path_text(path)} uses {name}")
@@ -174,7 +185,7 @@ class _Expander:
             if reference.operator not in DEFAULTS:
                 if variables.partial:
                     return reference.text
-                if variables.strict and reference.operator != LENGTH:
+                if variables.strict and reference.operator != LENGTH and not _is_prose(self._manifest, path):
                     self._unset.setdefault((self._shown(name), self._manifest), path)
                     return reference.text
         value = OPERATORS[reference.operator](variables.values.get(name, ""), *arguments)

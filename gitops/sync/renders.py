@@ -72,12 +72,14 @@ class Renders:
         keys: ObjectId | None = None,
         decrypt: bool = False,
         fetch_sources: bool = False,
+        strict: bool = True,
         images: ImageSettings | None = None,
         last_digests: "LastDigests | None" = None,
     ) -> None:
         self.sandbox = sandbox
         self.keys = keys
         self._sources = sources or {}
+        self._strict = strict
         self._personal = Sops() if decrypt else None
         self._keyring = Keyring()
         self._fetcher = Fetcher() if fetch_sources or not sandbox else None
@@ -98,15 +100,18 @@ class Renders:
         if self._fetcher:
             self._fetcher.begin(snapshot.followed, snapshot.revision)
         self._images.begin()
+        # Where nothing is fetched, a folder stands in for any branch, as it does in a preview.
+        checked_out = snapshot.checked_out if self._fetcher else ""
         inputs = Inputs(
             cluster=live.variable_source if live else None,
             authority=live,
             sops=self._personal,
             keys=Keys(self._keyring, self.keys, self._personal) if live else None,
+            strict=self._strict,
             reveal=True,
             stand_in=PLACEHOLDER,
             urls=snapshot.urls,
-            branch=snapshot.checked_out or snapshot.revision.rpartition("@")[0] or None,
+            branch=checked_out or snapshot.revision.rpartition("@")[0] or None,
             sources=self._sources,
             fetcher=self._fetcher,
             images=self._images,

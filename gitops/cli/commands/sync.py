@@ -21,9 +21,9 @@ from gitops.cli.options.common import (
     report_option,
     same_instance,
 )
-from gitops.cli.options.config import config_of
+from gitops.cli.options.config import config_of, config_text
 from gitops.cli.options.images import ImageOptions, image_options, image_settings
-from gitops.cli.options.repository import SourceOptions, local_trees, source_options
+from gitops.cli.options.repository import SourceOptions, is_strict, local_trees, source_options, strict_option
 from gitops.cli.options.types import ANY_PATH, TEXT
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class _Options(InstanceOptions, SourceOptions, ImageOptions):
     prune: bool
     dry_run: bool
     decrypt: bool
+    strict_substitute: bool | None
     output: str
 
 
@@ -76,6 +77,7 @@ class _Options(InstanceOptions, SourceOptions, ImageOptions):
     is_flag=True,
     help="Decrypt with your own sops keys where a unit names none. Not for tenants.",
 )
+@strict_option
 @image_options
 @report_option
 @source_options
@@ -107,6 +109,7 @@ def command(**options: Unpack[_Options]) -> int:
         keys=keys_of(config, instance),
         decrypt=options["decrypt"],
         fetch_sources=options["fetch_sources"],
+        strict=is_strict(options["strict_substitute"], options["config"]),
         images=image_settings(options, instance.namespace),
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the lock is released
@@ -156,7 +159,6 @@ def _snapshot(
     cluster: "Callable[[], Client] | None",
 ) -> "Snapshot":
     from gitops.cluster.login.credentials import preload
-    from gitops.config.loader import ConfigText
     from gitops.config.settings import Ref, Source
     from gitops.render.discovery.checkout import open_checkout
     from gitops.sync.assignment import Follower, checked_source
@@ -167,7 +169,7 @@ def _snapshot(
     if options["url"]:
         source = Source(options["url"], Ref(branch=options["branch"]), options["path"] or ".")
     else:
-        source = checked_source(config, ConfigText.from_file(str(options["config"])))
+        source = checked_source(config, config_text(str(options["config"])))
     follower = Follower(source, namespace)
     if cluster and (source.secret_ref or source.verify):
         return follower.fetch(cluster())

@@ -1,5 +1,6 @@
 """`--config`: the settings' document, for commands that can do without one."""
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 import click
@@ -7,6 +8,7 @@ import click
 from gitops.cli.options.types import ANY_PATH
 
 if TYPE_CHECKING:
+    from gitops.config.loader import ConfigText
     from gitops.config.settings import ReconcilerConfig
 
 config_option = click.option(
@@ -14,8 +16,16 @@ config_option = click.option(
 )
 
 
+@cache
+def config_text(file: str) -> "ConfigText":
+    """Read once, as it may be a pipe."""
+    from gitops.config.loader import ConfigText
+
+    return ConfigText.from_file(file)
+
+
 def config_of(file: str | None) -> "ReconcilerConfig":
-    from gitops.config.loader import ConfigText, load_config
+    from gitops.config.loader import load_config
     from gitops.config.settings import ReconcilerConfig
 
-    return load_config(ConfigText.from_file(file)) if file else ReconcilerConfig()
+    return load_config(config_text(file)) if file else ReconcilerConfig()

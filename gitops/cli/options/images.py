@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypedDict
 import click
 
 from gitops.cli.options.common import DEFAULT_NAMESPACE, Command
-from gitops.cli.options.config import config_option
+from gitops.cli.options.config import config_option, config_text
 from gitops.cli.options.types import ANY_PATH
 from gitops.manifest.errors import GitopsError, Location
 
@@ -41,10 +41,10 @@ def image_settings(options: ImageOptions, namespace: str = DEFAULT_NAMESPACE) ->
 
     if not (options["config"] or options["resolve_images"] or options["image_rules"]):
         return ImageSettings()
-    from gitops.config.loader import ConfigText, load_config
+    from gitops.config.loader import load_config
     from gitops.config.settings import ReconcilerConfig
 
-    text = ConfigText.from_file(options["config"]) if options["config"] else None
+    text = config_text(options["config"]) if options["config"] else None
     config = load_config(text) if text else ReconcilerConfig()
     config = config.resolving_images() if options["resolve_images"] else config
     return ImageSettings.of(config, namespace)._replace(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NotRequired, TypedDict
 import click
 
 from gitops.cli.options.common import DEFAULT_NAMESPACE, Command, with_options
+from gitops.cli.options.config import config_of
 from gitops.cli.options.images import ImageOptions, image_options, image_settings
 from gitops.cli.options.types import FILE, FOLDER
 from gitops.cli.options.variables import variables_of
@@ -37,6 +38,11 @@ _SOURCE_OPTIONS = (
         help="Fetch the Git and OCI sources that units name. A sync to a real cluster always does.",
     ),
 )
+strict_option = click.option(
+    "--strict-substitute/--no-strict-substitute",
+    default=None,
+    help="Whether an unset variable is an error or empty. Default: as in --config, or an error.",
+)
 _PREVIEW_OPTIONS = (
     click.option(
         "--var",
@@ -45,11 +51,7 @@ _PREVIEW_OPTIONS = (
         help="A variable that the repository does not set. Repeatable.",
     ),
     click.option("--var-file", multiple=True, type=FILE, help="A file of NAME=VALUE lines. Repeatable."),
-    click.option(
-        "--strict-substitute/--no-strict-substitute",
-        default=True,
-        help="Whether an unset variable is an error (the default) or empty.",
-    ),
+    strict_option,
     click.option(
         "--ignore-paths",
         multiple=True,
@@ -68,7 +70,7 @@ class SourceOptions(TypedDict):
 class PreviewOptions(SourceOptions, ImageOptions):
     var: tuple[str, ...]
     var_file: tuple[str, ...]
-    strict_substitute: bool
+    strict_substitute: bool | None
     ignore_paths: tuple[str, ...]
     decrypt: NotRequired[bool]  # Each command that has it says what it shows.
 
@@ -84,6 +86,12 @@ def preview_options(command: Command) -> Command:
 def repository_options(command: Command) -> Command:
     """`preview_options`, but for those about images."""
     return source_options(with_options(command, _PREVIEW_OPTIONS))
+
+
+def is_strict(flag: bool | None, config: str | None) -> bool:
+    if flag is not None:
+        return flag
+    return config_of(config).sync.strict_substitute if config else True
 
 
 def local_trees(local_sources: tuple[str, ...]) -> "dict[ObjectId, Tree]":
@@ -117,7 +125,7 @@ def preview_inputs(
         sops=_own_sops() if options.get("decrypt") else None,
         reveal=bool(options.get("decrypt")),
         variables=variables_of(options["var_file"], options["var"]),
-        strict=options["strict_substitute"],
+        strict=is_strict(options["strict_substitute"], options["config"]),
         urls=urls,
         sources=local_trees(options["local_sources"]),
         fetcher=_fetcher() if options["fetch_sources"] else None,

@@ -123,7 +123,9 @@ def _of_object(snapshots: list[_Snapshot]) -> Iterator[_Change]:
     earlier, *later = snapshots
     yield _Change(earlier, ("metadata", "name"), ABSENT, earlier.body["metadata"].get("name"))
     for snapshot in later:
-        yield from _differences(_Change(snapshot, (), earlier.body, snapshot.body))
+        changes = _differences(_Change(snapshot, (), earlier.body, snapshot.body))
+        # That sops's own notes leave the object says nothing about it.
+        yield from (one for one in changes if (snapshot.description, one.path[0]) != ("sops", "sops"))
         earlier = snapshot
 
 
