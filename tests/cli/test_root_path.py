@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.files import write_tree
-from tests.support.flux import config_map, objects_in, resource, unit
+from tests.support.flux import config_map, git_repository, objects_in, resource, unit
 
 WORKFLOW = {".ci/lint.yaml": "on: push\n"}
 ONE_CLUSTER = WORKFLOW | {
@@ -86,3 +86,44 @@ def test_check_says_that_releases_were_not_looked_into(run_in):
 
 def test_a_chart_of_a_root_path_says_what_it_lacks(run_in):
     assert "without what they deploy" in run_in(ONE_CLUSTER, "chart", "k8s/cluster", "out").stderr
+
+
+def test_a_chart_says_that_variables_are_left(run_in):
+    files = {"a/x.yaml": config_map("x", host="${HOST}"), "b/x.yaml": config_map("x", run="echo ${HOME}")}
+    assert "ConfigMap/x holds `${...}`" in run_in(files, "chart", "a", "one").stderr
+    assert "warning" not in run_in(WORKFLOW, "chart", "b", "two").stderr
+
+
+def overlay(name):
+    """A cluster whose folder holds no Kustomization: it patches one that all clusters share."""
+    return {
+        f"clusters/{name}/kustomization.yaml": "resources: [../../flux/base, ../../web/ks.yaml]\n"
+        f"patches: [{{path: ../../flux/{name}/root.yaml}}]\n",
+        f"flux/{name}/root.yaml": unit("flux-system", f"./clusters/{name}"),
+        "flux/base/kustomization.yaml": "resources: [root.yaml]\n",
+        "flux/base/root.yaml": unit("flux-system", "./unset"),
+        "web/ks.yaml": unit("web", "./web/app"),
+        "web/app/x.yaml": config_map("x", "n"),
+    }
+
+
+def test_an_overlay_is_the_root_and_its_parts_are_not(run_in):
+    assert run_in(overlay("prod"), "build", "all").stderr == "root path: clusters/prod\n"
+    several = run_in(overlay("test"), "build", "all", status=2)
+    assert "several root paths: clusters/prod, clusters/test\n" in several.stderr
+
+
+def test_an_object_of_the_kind_asked_for_is_suggested(run_in):
+    files = {"app/all.yaml": config_map("shop", "n") + resource("v1", "Pod", "shop", "n")}
+    assert "did you mean 'cm/shop'?" in run_in(files, "explain", "cm/shopp", "--from", "app", status=2).stderr
+
+
+def test_the_sandbox_takes_a_feature_branch_for_the_repository(run_in, git_repo):
+    url = git_repo.git("remote", "get-url", "origin").strip()
+    files = {
+        "cluster/all.yaml": resource("v1", "Namespace", "flux-system")
+        + git_repository("fleet", url, ref={"branch": "another"})
+        + unit("web", source="fleet"),
+        "web/x.yaml": config_map("x", "default"),
+    }
+    assert "ConfigMap/default/x created" in run_in(files, "sync", "--sandbox", "cluster").stdout

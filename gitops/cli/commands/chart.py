@@ -76,6 +76,7 @@ def command(
     from gitops.chart.output import ChartFolder
     from gitops.chart.packing import dependency_advice
     from gitops.chart.source import read_sources
+    from gitops.chart.variables import variable_advice
     from gitops.render.units.unit import is_unit
 
     gc.disable()  # as in a build, nearly all that is made lives to the end
@@ -98,6 +99,7 @@ def command(
     lines = [f"exported {len(manifests)} object{'s' * (len(manifests) != 1)} to {out_dir}"]
     lines += [f"left {file} as it is: it was written or edited by someone else" for file in kept]
     advice = dependency_advice(chart.files, dependencies) if "Chart.yaml" in kept else []
+    advice += [] if "-" in sources else variable_advice(manifests)
     lines += [f"warning: {warning}" for warning in chart.warnings + advice]
     if "-" not in sources and any(is_unit(manifest.body) for manifest in manifests):
         lines.append(

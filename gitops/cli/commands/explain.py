@@ -88,7 +88,12 @@ def _is_meant(manifest: Manifest, wanted: str, namespace: str | None) -> bool:
 
 
 def _not_found(wanted: str, outcomes: "list[Outcome]") -> GitopsError:
-    known = {f"{found.id.kind}/{found.id.name}" for outcome in outcomes for found in outcome.objects}
+    kind, name = wanted.split("/")
+    ids = [found.id for outcome in outcomes for found in outcome.objects]
+    of_kind = [
+        f"{kind}/{one.name}" for one in ids if names_kind(kind, one) and did_you_mean(name, [one.name])
+    ]
+    known = set(of_kind) - {wanted} or {f"{one.kind}/{one.name}" for one in ids}
     error = GitopsError(f"no unit renders {wanted}", hint=did_you_mean(wanted, known - {wanted}))
     for outcome in outcomes:
         if outcome.rendered is None:

@@ -13,7 +13,19 @@ def entry_points(tree: Tree, inputs: Inputs) -> list[Repository]:
     """One for each cluster: the folders whose Kustomizations no other Kustomization leads to."""
     candidates = possible_roots(tree)
     caches = {path: RenderCache() for path in candidates}
-    if len(candidates) > 1:
+    overlays = {path: caches.pop(path) for path, files in candidates.items() if not files}
+    overlays = {
+        path: cache
+        for path, cache in overlays.items()
+        if Repository(tree, path, inputs, cache=cache).root.manifest
+    }
+    # The bases and patches of such an overlay look like roots too.
+    parts = {
+        file for cache in overlays.values() for one in cache.current.values() for file in one.reads.versions
+    }
+    candidates = {path: files for path, files in candidates.items() if not parts.issuperset(files)}
+    caches = overlays | {path: caches[path] for path in candidates}
+    if candidates and len(caches) > 1:
         # A base that an overlay includes looks like a root, until it is seen in that overlay's output.
         reached_from: dict[str, set[str]] = {}
         for path, cache in caches.items():

@@ -46,8 +46,8 @@ def without_idle_apps(tree: Tree, roots: list[str]) -> list[str]:
     """An app that no cluster includes looks like a root too, but its paths stay below its own folder."""
 
     def reaches_out(root: str) -> bool:
-        units = (unit for file in yaml_files(tree, root) for unit in _units_in(tree, file))
-        return any(name and not path.startswith(f"{root}/") for name, path in units)
+        units = [unit for file in yaml_files(tree, root) for unit in _units_in(tree, file)]
+        return not units or any(name and not path.startswith(f"{root}/") for name, path in units)
 
     return list(filter(reaches_out, roots)) or roots
 
@@ -58,7 +58,10 @@ def listed(tree: Tree, roots: list[str]) -> str:
 
 
 def possible_roots(tree: Tree) -> dict[str, list[str]]:
-    """Possible root paths, each with the files in it that declare Kustomizations."""
+    """Possible root paths, each with the files in it that declare Kustomizations.
+
+    One without files is an overlay that a `flux-system` Kustomization points at from elsewhere.
+    """
     if tree.label(".") == "/":
         return {}  # Outside any repository, the tree is the whole file system, which is no place to search.
     declared = {
@@ -73,11 +76,19 @@ def possible_roots(tree: Tree) -> dict[str, list[str]]:
     }
     loose = {posixpath.dirname(file) or "." for file in declared if targets.isdisjoint(_folders_above(file))}
     roots = bootstrapped | loose
-    candidates: dict[str, list[str]] = {}
+    named = {path for units in declared.values() for name, path in units if name == FLUX_SYSTEM} - roots
+    candidates: dict[str, list[str]] = {path: [] for path in sorted(named) if _is_overlay(tree, path)}
     for file in declared:
         if root := next((folder for folder in reversed(_folders_above(file)) if folder in roots), None):
             candidates.setdefault(root, []).append(file)
     return candidates
+
+
+def _is_overlay(tree: Tree, path: str) -> bool:
+    try:
+        return path != "." and has_kustomization(tree, path)
+    except GitopsError:
+        return False
 
 
 def _units_in(tree: Tree, file: str) -> list[tuple[str, str]]:
