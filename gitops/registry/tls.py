@@ -11,9 +11,16 @@ from urllib3.util import create_urllib3_context
 from gitops.manifest.errors import GitopsError
 
 
+def bare_context(*, verify: bool = True) -> ssl.SSLContext:
+    """As in Go, an authority need not be a root, nor have the extensions that Python 3.13 insists on."""
+    context = create_urllib3_context(cert_reqs=ssl.CERT_REQUIRED if verify else ssl.CERT_NONE)
+    context.verify_flags = (context.verify_flags | ssl.VERIFY_X509_PARTIAL_CHAIN) & ~ssl.VERIFY_X509_STRICT
+    return context
+
+
 def client_context(authority: str, identity: tuple[bytes, bytes] | None) -> ssl.SSLContext:
     """Trusts `authority` beside the system's. `identity` is a certificate and its key. All are PEM."""
-    context = create_urllib3_context()
+    context = bare_context()
     context.load_default_certs()
     try:
         if authority:

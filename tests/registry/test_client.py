@@ -16,6 +16,7 @@ from gitops.registry.reference import Reference
 from gitops.registry.resolver import Request, Resolved, Resolver
 from gitops.registry.transport import MAX_ANSWER_BYTES
 from tests.support import web_server
+from tests.support.authorities import LENIENT
 from tests.support.registry import LAYER
 
 
@@ -159,6 +160,15 @@ def test_pages_that_go_in_a_circle(registry):
     registry.intercept = answering("/tags/", (200, {"Link": '<?last=a>; rel="next"'}, b"{}"), forever=True)
     with pytest.raises(GitopsError, match="do not end"):
         client_for(registry).tags(image(registry))
+
+
+@pytest.mark.parametrize("serve", LENIENT)
+def test_an_authority_is_trusted_as_in_go(registry, tmp_path, serve):
+    digest, authority = registry.push_image("app:1"), serve(registry.tls, tmp_path)
+    with pytest.raises(GitopsError, match="not trusted"):
+        client_for(registry).digest(image(registry))
+    registry.ca = authority.decode()
+    assert client_for(registry).digest(image(registry)) == digest
 
 
 def test_a_client_certificate(registry):

@@ -5,11 +5,9 @@ import ssl
 from pathlib import Path
 from typing import Any
 
-from urllib3.util import create_urllib3_context
-
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
-from gitops.registry.tls import load_identity
+from gitops.registry.tls import bare_context, load_identity
 
 AUTHORITY_DATA = "certificate-authority-data"
 CERTIFICATE_DATA = "client-certificate-data"
@@ -18,9 +16,7 @@ KEY_DATA = "client-key-data"
 
 def tls_context(settings: Any, cluster: Body, user: Body, subject: str) -> ssl.SSLContext:
     """From the inline data of `cluster` and `user`, or else the files that the library's `settings` name."""
-    context = create_urllib3_context(cert_reqs=ssl.CERT_REQUIRED if settings.verify_ssl else ssl.CERT_NONE)
-    # As in Go, the authority need not be a root, nor have the extensions that Python 3.13 insists on.
-    context.verify_flags = (context.verify_flags | ssl.VERIFY_X509_PARTIAL_CHAIN) & ~ssl.VERIFY_X509_STRICT
+    context = bare_context(verify=settings.verify_ssl)
     try:
         if authority := _pem(cluster.get(AUTHORITY_DATA), settings.ssl_ca_cert):
             context.load_verify_locations(cadata=authority.decode("ascii", "ignore"))
