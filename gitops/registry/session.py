@@ -103,17 +103,8 @@ class Session:
         return self._transport.send(call._replace(authorization=authorization))
 
     def _new_token(self, challenge: _Challenge, login: Login) -> _Token:
-        realm, asked_at = self._realm(challenge), time.monotonic()
-        fields = {"service": challenge.service} if challenge.service else {}
-        if login.identity_token:
-            fields["scope"] = " ".join(challenge.scopes)
-            fields.update(grant_type="refresh_token", refresh_token=login.identity_token, client_id="gitops")
-            call = Call("POST", realm, form=urlencode(fields))
-        else:
-            ours = urlencode({**fields, "scope": challenge.scopes}, doseq=True)
-            query = "&".join(filter(None, (realm.query, ours)))
-            call = Call("GET", realm._replace(query=query), authorization=_basic(login))
-        answer = self._transport.send(call._replace(is_for_token=True))
+        asked_at = time.monotonic()
+        answer = self._ask_token_service(challenge, login)
         # OAuth 2 refuses a refresh token with 400.
         if answer.status in (400, *_REFUSALS):
             return _Token("", float("inf"))
@@ -122,6 +113,20 @@ class Session:
         grant = parse(answer.body, Grant, "a token")
         lifetime = grant.expires_in or _DEFAULT_TOKEN_SECONDS
         return _Token(_bearer(grant.token or grant.access_token or ""), asked_at + 0.9 * lifetime)
+
+    def _ask_token_service(self, challenge: _Challenge, login: Login) -> Answer:
+        realm = self._realm(challenge)
+        fields = {"service": challenge.service} if challenge.service else {}
+        if login.identity_token:
+            form = {**fields, "scope": " ".join(challenge.scopes), "client_id": "gitops"}
+            form.update(grant_type="refresh_token", refresh_token=login.identity_token)
+            answer = self._transport.send(Call("POST", realm, form=urlencode(form), is_for_token=True))
+            # Not every service has OAuth 2, and all answer a GET.
+            if answer.status != 404:
+                return answer
+        ours = urlencode({**fields, "scope": challenge.scopes}, doseq=True)
+        url = realm._replace(query="&".join(filter(None, (realm.query, ours))))
+        return self._transport.send(Call("GET", url, authorization=_basic(login), is_for_token=True))
 
     def _realm(self, challenge: _Challenge) -> Url:
         try:

@@ -38,6 +38,14 @@ def test_stored_logins(registry, configured, entry):
     assert digest_with(configured(text), registry) == digest
 
 
+def test_a_token_service_without_oauth_is_asked_by_get(registry, configured):
+    digest = registry.push_image("app:1")
+    registry.intercept = lambda request: request.command == "POST" and not request.answer(404)
+    entry = {"username": USERNAME, "password": PASSWORD, "identitytoken": IDENTITY_TOKEN}
+    assert digest_with(configured({"auths": {registry.host: entry}}), registry) == digest
+    assert [method for method, _ in registry.asked("/token")] == ["POST", "GET"]
+
+
 @pytest.mark.parametrize(("name", "word"), [(USERNAME, PASSWORD), ("<token>", IDENTITY_TOKEN)])
 def test_a_credential_helper(registry, configured, name, word):
     digest, answer = registry.push_image("app:1"), json.dumps({"Username": name, "Secret": word})
