@@ -12,6 +12,7 @@ from gitops.manifest.objects import mapping_at
 
 
 class Listing(NamedTuple):
+    version: str
     url: str
     digest: str  # empty when the index gives no SHA-256
     created: float
@@ -26,8 +27,8 @@ def listings(index: bytes, name: str) -> dict[str, Listing]:
     for entry in map(mapping_at, versions):
         if isinstance(urls := entry.get("urls"), list) and urls:
             digest = re.fullmatch("(?:sha256:)?([0-9a-f]{64})", str(entry.get("digest")).lower())
-            listing = Listing(str(urls[0]), digest[1] if digest else "", _seconds(entry.get("created")))
-            found.setdefault(str(entry.get("version")), listing)
+            version, created = str(entry.get("version")), _seconds(entry.get("created"))
+            found.setdefault(version, Listing(version, str(urls[0]), digest[1] if digest else "", created))
     return found
 
 

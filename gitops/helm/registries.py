@@ -33,6 +33,12 @@ class Registries:
         wanted = Wanted(tag=tag) if _EXACT.fullmatch(version) else Wanted(semver=version or "*")
         return self.artifact(url, wanted, access, CHART_LAYER).chart
 
+    def pull_listed(self, url: str, version: str, access: Access) -> Chart:
+        """By a URL from an index. A digest or a tag in it goes before the version that it is listed under."""
+        listed = Reference.parse(url.removeprefix("oci://").replace("+", "_"))
+        wanted = Wanted(tag=listed.tag or version.replace("+", "_"), digest=listed.digest)
+        return self.artifact(f"oci://{listed.name}", wanted, access, CHART_LAYER).chart
+
     def artifact(self, url: str, wanted: Wanted, access: Access, media_type: str) -> Pulled:
         repository = repository_at(url)
 

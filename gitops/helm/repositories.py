@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 TIMEOUT_SECONDS = 60.0
 LOGIN_KEYS = ("username", "password")
 
+_ARCHIVE_TYPES = "application/gzip,application/octet-stream"  # as Helm asks
+
 
 class Access(NamedTuple):
     """`login` is the data of a source's `secretRef`. `authority` and `identity` are PEM."""
@@ -62,24 +64,30 @@ class Repositories:
         listing = index.choose(listings, version, name)
         target = urlsplit(urljoin(index_url, listing.url))
         if not urlsplit(listing.url).scheme:
-            target = target._replace(query=target.query or home.query)
+            target = target._replace(query=home.query or target.query)
         if target[:2] != home[:2] and not access.pass_credentials:
             access = access._replace(login=())
         if target.scheme == "oci":
-            place, _, tag = target.geturl().rpartition(":")
-            return self.registries.pull(place, tag, access)
+            return self.registries.pull_listed(target.geturl(), listing.version, access)
         # Our own store finds an archive by its digest, so the cache needs no second copy of one that has it.
-        fetch = partial(_download, target.geturl(), access, store=not listing.digest)
+        fetch = partial(_download, target.geturl(), access, accept=_ARCHIVE_TYPES, store=not listing.digest)
         return self._charts.get(
             (listing.digest, target, access), lambda: self._store.chart(listing.digest, fetch)
         )
 
 
-def _download(url: str, access: Access, *, store: bool = True) -> bytes:
+def _download(url: str, access: Access, *, accept: str = "", store: bool = True) -> bytes:
     from gitops.source.download import download
 
     data = dict(access.login)
     if all(key in data for key in LOGIN_KEYS):
         parts, login = urlsplit(url), ":".join(quote(data[key], safe="") for key in LOGIN_KEYS)
         url = parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
-    return download(url, timeout=TIMEOUT_SECONDS, ca=access.authority, identity=access.identity, store=store)
+    return download(
+        url,
+        timeout=TIMEOUT_SECONDS,
+        ca=access.authority,
+        identity=access.identity,
+        accept=accept,
+        store=store,
+    )

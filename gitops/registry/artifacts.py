@@ -14,6 +14,7 @@ from gitops.registry.wanted import Wanted
 
 CHART_LAYER = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 
+_LEGACY_CHART_LAYER = "application/tar+gzip"  # Helm still pulls it.
 _USUAL_PLATFORM = Platform("linux", "amd64")
 
 
@@ -59,7 +60,8 @@ def find_layer(client: Client, reference: Reference, media_type: str = "") -> De
         if _USUAL_PLATFORM.admits(child.runs_on):
             _, manifest = client.manifest(reference._replace(digest=child.digest))
             break
+    fitting = (CHART_LAYER, _LEGACY_CHART_LAYER) if media_type == CHART_LAYER else (media_type,)
     for layer in manifest.layers or ():
-        if media_type in ("", layer.media_type):
+        if not media_type or layer.media_type in fitting:
             return layer
     raise GitopsError(f"{reference} has no layer" + (media_type and f" of the media type {media_type}"))

@@ -115,6 +115,34 @@ def test_an_oci_repository_stamps_the_version_with_its_digest(project, registry,
     assert label_of(objects) == f"app-1.2.0_{digest[7:19]}"
 
 
+def test_a_chart_with_the_legacy_media_type(project, registry):
+    registry.push_image("team/app:1.0.0", layers={"application/tar+gzip": packaged(chart_files())})
+    project.env |= registry.env
+    objects = project.objects(source(f"oci://{registry.host}/team", type="oci"), release())
+    assert label_of(objects) == "app-1.0.0"
+
+
+@pytest.mark.parametrize("suffix", ["", ":1.0.0_b", "@{}", ":1.0.0_b@{}"])
+def test_an_index_that_points_into_a_registry(project, server, registry, suffix):
+    url = f"oci://{registry.host}/team/app{suffix.format(push(registry, '1.0.0+b'))}"
+    push(registry, "2.0.0")
+    entries = {"app": [{"name": "app", "version": "1.0.0+b", "urls": [url]}]}
+    server.routes["/index.yaml"] = json.dumps({"apiVersion": "v1", "entries": entries}).encode()
+    project.env |= registry.env
+    assert label_of(project.objects(source(server.url), release())) == "app-1.0.0_b"
+
+
+def test_an_archive_is_asked_for_as_helm_does(project, server):
+    publish(server, chart_files())
+    server.routes["/index.yaml"] = server.routes["/index.yaml"].replace(b".tgz", b".tgz?own=1")
+    project.objects(source(f"{server.url}?signature=a"), release())
+    path, headers = server.requests[-1]
+    assert (path, headers["Accept"]) == (
+        "/app-1.0.0.tgz?signature=a",
+        "application/gzip,application/octet-stream",
+    )
+
+
 def test_a_helm_chart_with_values_files(project, server):
     publish(server, chart_files(echo=ECHO) | {"big.yaml": "size: big"})
     spec = {
