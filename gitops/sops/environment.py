@@ -7,6 +7,7 @@ from gitops.sops.access import Access
 from gitops.sops.credentials import Credentials
 
 _NETWORK = ("SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+_INHERITED = ("PATH", "SOPS_HC_VAULT_ALLOWLIST")  # The list can only forbid, so it binds tenants too.
 # With no home there are no age keys, ssh keys, Vault token or cloud profiles to find.
 _ISOLATED = {"HOME": os.devnull, "GNUPGHOME": os.devnull, "SOPS_GPG_EXEC": os.devnull}
 
@@ -18,7 +19,15 @@ _IDENTITY = {
     "hckms": ("HUAWEICLOUD_",),
 }
 # Those that say where a service is, and not who calls it.
-_ADDRESSING = ("AWS_ENDPOINT_URL", "AWS_CA_BUNDLE", "AWS_USE_", "VAULT_CA", "VAULT_NAMESPACE", "VAULT_TLS_")
+_ADDRESSING = (
+    "AWS_ENDPOINT_URL",
+    "AWS_CA_BUNDLE",
+    "AWS_USE_",
+    "SOPS_GCP_KMS_",
+    "VAULT_CA",
+    "VAULT_NAMESPACE",
+    "VAULT_TLS_",
+)
 _HOME_FILES = {
     "AWS_CONFIG_FILE": ".aws/config",
     "AWS_SHARED_CREDENTIALS_FILE": ".aws/credentials",
@@ -35,7 +44,9 @@ _NO_IDENTITY = {
 
 def access_for(own: Credentials, ours: Mapping[str, str]) -> Access:
     """A service for which the Secret has credentials is called with those alone."""
-    environment = {name: value for name, value in ours.items() if name.upper() in _NETWORK or name == "PATH"}
+    environment = {
+        name: value for name, value in ours.items() if name.upper() in _NETWORK or name in _INHERITED
+    }
     kinds, vault_address = set(own.kinds), None
     if own.ambient:
         clouds = _IDENTITY.keys() - own.kinds

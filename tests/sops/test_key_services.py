@@ -78,6 +78,11 @@ def test_a_tenant_calls_only_the_service_that_it_has_credentials_for(entry, cont
     assert spy.environment["AWS_EC2_METADATA_DISABLED"] == "true"
 
 
+def test_a_sovereign_clouds_address_is_passed_on(given, monkeypatch):
+    monkeypatch.setenv("SOPS_GCP_KMS_UNIVERSE_DOMAIN", "cloud.invalid")
+    assert given({}, ambient=True).environment["SOPS_GCP_KMS_UNIVERSE_DOMAIN"] == "cloud.invalid"
+
+
 def test_a_secrets_credentials_are_not_mixed_with_the_pods(given):
     spy = given({"sops.aws-kms": "{aws_access_key_id: 0123, aws_secret_access_key: b}"}, ambient=True)
     assert spy.environment["AWS_ACCESS_KEY_ID"] == "0123"
@@ -150,6 +155,10 @@ def test_a_vault_token_goes_only_where_it_belongs(vault, keyring, tool, monkeypa
             decrypt({}, ambient=ambient, address=address)
     assert decrypt({"sops.vault-token": b"own\n"}, ambient=False, address="") == b"word"
     assert decrypt({}, ambient=True, address=vault.url) == b"word"
+    monkeypatch.setenv("SOPS_HC_VAULT_ALLOWLIST", f"{vault.url}/another")
+    for ambient in (False, True):
+        with pytest.raises(GitopsError, match="none of the available keys fits"):
+            decrypt({"sops.vault-token": b"own\n"}, ambient=ambient, address="")
     assert vault.tokens == ["author", "own", "pod"]
 
 
