@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import takewhile
 from typing import IO
 
 from gitops.manifest.deadline import Deadline
@@ -31,11 +32,13 @@ _ENVIRONMENT = {
     "SSH_ASKPASS_REQUIRE": "never",
 }
 
-# Git sets these for its hooks. Inherited, they would aim our commands at the hook's repository.
+# Git sets most of these for its hooks. Inherited, they would aim our commands at another repository's files.
 _REPOSITORY_VARIABLES = (
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
+    "GIT_CONFIG",
     "GIT_DIR",
+    "GIT_GRAFT_FILE",
     "GIT_INDEX_FILE",
     "GIT_NAMESPACE",
     "GIT_OBJECT_DIRECTORY",
@@ -166,6 +169,8 @@ def _reason(text: str) -> str:
     if "Host key verification failed" in text:
         return next((cause for sign, cause in _HOST_KEY_FAULTS.items() if sign in text), _UNKNOWN_HOST_KEY)
     lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("hint:")]
+    # A git that is too old for an option says so, and then prints its usage.
+    lines = list(takewhile(lambda line: not line.startswith("usage: git"), lines))
     if not lines:
         return ""
     at = next((n for n, line in enumerate(lines) if line.startswith("fatal: ")), len(lines) - 1)

@@ -81,3 +81,9 @@ commit.open_commit(sys.argv[1], "HEAD").read("a.yaml")
 print({"git", "urllib3"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script, git_repo.path], text=True) == "set()\n"
+
+
+def test_the_variable_git_config_does_not_hide_gitmodules(with_submodule, monkeypatch):
+    expected = with_submodule.git("config", "--file=.gitmodules", "submodule.vendor/lib.url")
+    monkeypatch.setenv("GIT_CONFIG", os.devnull)
+    assert open_commit(with_submodule.path, "HEAD").submodule_url("vendor/lib") == expected
