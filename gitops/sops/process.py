@@ -11,6 +11,7 @@ from contextlib import ExitStack, suppress
 from typing import Literal
 
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.memory_file import memory_file
 from gitops.sops.access import Access
 
 Format = Literal["binary", "dotenv", "ini", "json", "yaml"]
@@ -76,12 +77,8 @@ class Process:
         return {**access.environment, **paths}
 
     def _in_memory(self, content: bytes) -> str:
-        """A path that only the child can read by. The kernel frees the file, however we end."""
-        if not hasattr(os, "memfd_create"):
-            raise GitopsError("PGP keys and Azure certificates from a Secret can be used on Linux only")
-        descriptor = os.memfd_create("keys")
-        self._held.callback(os.close, descriptor)
-        os.write(descriptor, content)
+        """A path that only the child can read by."""
+        descriptor = memory_file(content, self._held)
         self._descriptors.append(descriptor)
         return f"/proc/self/fd/{descriptor}"
 

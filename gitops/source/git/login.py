@@ -4,11 +4,11 @@ import os
 import re
 import shlex
 import ssl
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 from gitops.manifest.errors import GitopsError
+from gitops.manifest.memory_file import memory_file
 from gitops.source.git.credentials import GitCredentials
 from gitops.source.git.url import GitUrl
 
@@ -88,12 +88,5 @@ def _ssh(url: GitUrl, credentials: GitCredentials | None, files: ExitStack) -> d
 
 
 def _in_memory(content: bytes, files: ExitStack) -> str:
-    """The path of a file that ends with this process, however that ends."""
-    if sys.platform != "linux":
-        raise GitopsError("keys and certificates from a Secret need Linux, to keep them off the disk")
-    file = files.enter_context(os.fdopen(os.memfd_create("gitops"), "wb"))
-    os.fchmod(file.fileno(), 0o600)
-    file.write(content)
-    file.flush()
     # Ssh closes the descriptors that it inherits, so it must open ours.
-    return f"{os.path.realpath('/proc/self')}/fd/{file.fileno()}"
+    return f"{os.path.realpath('/proc/self')}/fd/{memory_file(content, files)}"
