@@ -9,11 +9,9 @@ from gitops.diff.alignment import Alignment
 from gitops.diff.veil import Hidden, is_unknowable, shown, without_former_names
 from gitops.manifest import schema
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.objects import Body, FieldPath
+from gitops.manifest.objects import ABSENT, Body, FieldPath
 from gitops.manifest.redaction import REDACTED
 from gitops.manifest.yaml import read_documents
-
-ABSENT: Any = object()
 
 # Where Kubernetes' schema is silent, as for custom resources, one of these usually names an item.
 _USUAL_KEYS = ("name", "id", "key", "alert", "record", "host", "path", "type")

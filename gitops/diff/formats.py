@@ -9,8 +9,9 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from gitops.diff.alignment import Alignment
-from gitops.diff.fields import ABSENT, FieldChange
+from gitops.diff.fields import FieldChange
 from gitops.diff.objects import Difference, Verdict
+from gitops.manifest.objects import ABSENT
 from gitops.manifest.yaml import write_documents
 
 # GitHub refuses a comment of more than 65,536 characters.

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from gitops.diff.fields import ABSENT, FieldChange, field_changes, same
+from gitops.diff.fields import FieldChange, field_changes, same
 from gitops.diff.json_patch import Operation, json_patch
 from gitops.diff.veil import Hidden, Veil, holds_mask, shown, without_former_names
-from gitops.manifest.objects import Body, ObjectId, without_hash
+from gitops.manifest.objects import ABSENT, Body, ObjectId, without_hash
 from gitops.manifest.redaction import REDACTED
 
 

@@ -11,12 +11,11 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from gitops.helm.decoys import words_in
-from gitops.manifest.objects import Body, mapping_at
+from gitops.manifest.objects import ABSENT, Body, mapping_at
 from gitops.manifest.redaction import DISTINCTIVE_LENGTH, MASK, REDACTED, Redactor
 
 GENERATED = "**GENERATED**"
 
-_ABSENT: Any = object()
 _IDENTITY = "apiVersion kind metadata name namespace labels helm.toolkit.fluxcd.io"
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,}={0,2}")
 _DIGEST = re.compile(r"(?<!@sha256:)\b[0-9a-f]{40,128}\b")
@@ -29,7 +28,7 @@ def without_chance(bodies: list[Body], again: list[Body]) -> list[Body]:
     """`bodies` with `GENERATED` wherever a second render of the same input differs."""
 
     def rule(value: Any, other: Any, key: str) -> Any:
-        if value == other or other is _ABSENT:
+        if value == other or other is ABSENT:
             return value
         if not isinstance(value, str) or not isinstance(other, str) or "-----BEGIN " in value:
             return GENERATED
@@ -95,7 +94,7 @@ def without_secrets(
         if value is None or isinstance(value, bool) or (value == other and not isinstance(value, str)):
             return value
         lines, twins = str(value).split("\n"), str(other).split("\n")
-        if other is _ABSENT:
+        if other is ABSENT:
             text = "\n".join(map(unpaired, hide_spans(str(value), multiline).split("\n")))
         elif len(lines) == len(twins):
             text = "\n".join(map(line_by_line, lines, twins))
@@ -117,7 +116,7 @@ def _rewritten(bodies: list[Body], others: list[Body], rule: _Rule) -> list[Body
         if body["kind"] == "Secret" and mapping_at(body, "data"):
             result.append(_rewritten_secret(body, twin or {}, rule))
         else:
-            result.append(_walk(body, twin or _ABSENT, rule, ""))
+            result.append(_walk(body, twin or ABSENT, rule, ""))
     return result
 
 
@@ -132,7 +131,7 @@ def _rewritten_secret(body: Body, twin: Body, rule: _Rule) -> Body:
         key: written if changed == text else base64.b64encode(str(changed).encode()).decode()
         for written, text, (key, changed) in entries
     }
-    rest: Body = _walk(body | {"data": {}}, twin or _ABSENT, rule, "")
+    rest: Body = _walk(body | {"data": {}}, twin or ABSENT, rule, "")
     return rest | {"data": data}
 
 
@@ -148,7 +147,7 @@ def _walk(value: Any, other: Any, rule: _Rule, key: str) -> Any:
     if isinstance(value, dict):
         return _walk_mapping(value, mapping_at(other), rule)
     if isinstance(value, list):
-        items = other if isinstance(other, list) and len(other) == len(value) else [_ABSENT] * len(value)
+        items = other if isinstance(other, list) and len(other) == len(value) else [ABSENT] * len(value)
         return [_walk(item, twin, rule, key) for item, twin in zip(value, items, strict=True)]
     return rule(value, other, key)
 
@@ -159,11 +158,11 @@ def _walk_mapping(mapping: Body, twins: Body, rule: _Rule) -> Body:
     renamed = dict(zip(own, theirs, strict=True)) if len(own) == len(theirs) else {}
     result, taken = {}, Counter[str]()
     for key, item in mapping.items():
-        shown = name = key if key in twins else rule(key, renamed.get(key, _ABSENT), "")
+        shown = name = key if key in twins else rule(key, renamed.get(key, ABSENT), "")
         while name != key and (shown in result or shown in mapping):
             taken[name] += 1
             shown = f"{name}.{taken[name] + 1}"
-        result[shown] = _walk(item, twins.get(renamed.get(key, key), _ABSENT), rule, key)
+        result[shown] = _walk(item, twins.get(renamed.get(key, key), ABSENT), rule, key)
     return result
 
 

@@ -8,6 +8,8 @@ from gitops.manifest.errors import Location
 Body = dict[str, Any]
 FieldPath = tuple[str | int, ...]
 
+ABSENT: Any = object()  # the value of a field that is not there, as None is that of a null
+
 
 class ObjectId(NamedTuple):
     """What makes two objects the same one. The API version is no part of it."""

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
-from gitops.manifest.objects import FieldPath, Manifest, ObjectId, identify, mapping_at
+from gitops.manifest.objects import ABSENT, FieldPath, Manifest, ObjectId, identify, mapping_at
 from gitops.manifest.yaml import find_line, read_documents
 from gitops.policy.violation import Violation
-from gitops.render.explaining.field_lookup import ABSENT, value_at
+from gitops.render.explaining.field_lookup import value_at
 from gitops.render.pipeline import SUBSTITUTION
 from gitops.render.repository import Repository
 from gitops.render.walk import Outcome

@@ -5,10 +5,9 @@ import jsonpatch
 import pytest
 
 from gitops.diff import formats
-from gitops.diff.fields import ABSENT
 from gitops.diff.objects import Pair, differences
 from gitops.diff.veil import Veil
-from gitops.manifest.objects import clone, identify
+from gitops.manifest.objects import ABSENT, clone, identify
 from gitops.manifest.redaction import Redactor
 
 

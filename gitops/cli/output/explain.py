@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from gitops.manifest.objects import path_text
+from gitops.manifest.objects import ABSENT, path_text
 from gitops.render.explaining.explain import Step
-from gitops.render.explaining.field_lookup import ABSENT
 
 Explained = list[tuple[str, list[Step]]]  # under each object's title
 

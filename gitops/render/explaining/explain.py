@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitops.manifest.errors import GitopsError, Location
-from gitops.manifest.objects import Body, FieldPath, Manifest, clone, mapping_at, path_text
+from gitops.manifest.objects import ABSENT, Body, FieldPath, Manifest, clone, mapping_at, path_text
 from gitops.manifest.redaction import MASK, Redactor
 from gitops.manifest.yaml import read_documents, settle
-from gitops.render.explaining.field_lookup import ABSENT, look_up, value_at
+from gitops.render.explaining.field_lookup import look_up, value_at
 from gitops.render.pipeline import SUBSTITUTION
 from gitops.render.repository import Repository
 from gitops.render.steps.variables import entries_of, plain_secrets

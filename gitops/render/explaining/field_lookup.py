@@ -3,10 +3,8 @@
 import re
 from typing import Any
 
-from gitops.manifest.objects import FieldPath
+from gitops.manifest.objects import ABSENT, FieldPath
 from gitops.manifest.yaml import source_text
-
-ABSENT: Any = object()
 
 _ITEM = re.compile(r"\[(?P<key>[^]=]+)=(?P<wanted>[^]]*)]|\[?(?P<index>[0-9]{1,9})]?")
 _BRACKETED_KEY = re.compile(r"""\[["']?(.*?)["']?]""")

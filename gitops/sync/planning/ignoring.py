@@ -11,13 +11,12 @@ from gitops.cluster.client import FIELD_MANAGER
 from gitops.cluster.fields.sets import parse_pointer
 from gitops.cluster.protocol.wire import decode, encode
 from gitops.manifest.errors import GitopsError
-from gitops.manifest.objects import Body, ObjectId, mapping_at, split_api_version
+from gitops.manifest.objects import ABSENT, Body, ObjectId, mapping_at, split_api_version
 from gitops.manifest.patterns import matcher
 from gitops.manifest.selectors import parse_selector
 from gitops.render.units.spec import Target
 from gitops.render.units.unit import Unit
 
-_ABSENT: Any = object()
 _INDEX = re.compile("[0-9]{1,18}")
 
 
@@ -46,11 +45,11 @@ def fitted(payload: bytes, pointers: tuple[str, ...], live: Body | None) -> byte
         *above, last = parse_pointer(pointer)
         holder, value = _at(body, above), _at(live, [*above, last])
         if isinstance(holder, list):
-            if value is not _ABSENT and _at(holder, [last]) is not _ABSENT:
+            if value is not ABSENT and _at(holder, [last]) is not ABSENT:
                 holder[int(last)] = value
         elif isinstance(holder, dict):
             # To send the value would make us its co-owner, and the other applier's next change a conflict.
-            if value is _ABSENT or _applied_by_another(live, [*above, last]):
+            if value is ABSENT or _applied_by_another(live, [*above, last]):
                 holder.pop(last, None)
             else:
                 holder[last] = value
@@ -74,7 +73,7 @@ def _at(node: Any, steps: list[str]) -> Any:
         if isinstance(node, list) and _INDEX.fullmatch(step) and int(step) < len(node):
             node = node[int(step)]
         else:
-            node = node.get(step, _ABSENT) if isinstance(node, dict) else _ABSENT
+            node = node.get(step, ABSENT) if isinstance(node, dict) else ABSENT
     return node
 
 
