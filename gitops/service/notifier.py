@@ -2,6 +2,7 @@
 
 import asyncio
 import html
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from http import HTTPStatus
@@ -20,31 +21,35 @@ POST_SECONDS = 10.0
 PAUSES = (0.0, 1.0, 5.0)  # before each attempt
 CLOSING_SECONDS = 3.0
 MAX_NEWS = 20  # in one message
-MAX_WAITING_MESSAGES = 100
+MAX_WAITING_MESSAGES = 100  # for one target
 
 
 class Notifier(Attachment):
     def __init__(self, view: View, loop: EventLoop) -> None:
         self._view = view
         self._loop = loop
-        self._in_order = asyncio.Lock()
-        self._waiting: set[Future[None]] = set()
+        # By the Secret's name, so that a dead target neither delays the others nor crowds them out.
+        self._in_order: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._waiting: defaultdict[str, set[Future[None]]] = defaultdict(set)
 
     def announce(self, news: Sequence[News]) -> None:
         notable = [one for one in news if one.warning or one.is_recovery]
         for target in self._view.config.notifications if notable else ():
-            if len(self._waiting) >= MAX_WAITING_MESSAGES:
-                raise GitopsError("too many notifications are waiting, and newer ones are dropped")
+            waiting = self._waiting[name := target.secret_ref.name]
+            if len(waiting) >= MAX_WAITING_MESSAGES:
+                error = GitopsError("too many notifications are waiting, and newer ones are dropped")
+                log_failure("cannot notify", error, secret=name)
+                continue
             message = _message(target, notable, str(self._view.instance))
-            self._waiting.add(future := self._loop.submit(self._deliver(target, message)))
-            future.add_done_callback(self._waiting.discard)
+            waiting.add(future := self._loop.submit(self._deliver(target, message)))
+            future.add_done_callback(waiting.discard)
 
     def close(self) -> None:
-        wait(self._waiting.copy(), CLOSING_SECONDS)
+        wait(set[Future[None]]().union(*self._waiting.values()), CLOSING_SECONDS)
 
     async def _deliver(self, target: Notification, message: dict[str, object]) -> None:
         name = target.secret_ref.name
-        async with self._in_order:
+        async with self._in_order[name]:
             try:
                 secret = await asyncio.to_thread(self._view.read_secret, name)
                 if not (address := secret.get("address", b"").decode(errors="replace").strip()):

@@ -167,6 +167,18 @@ def test_failures_and_recoveries_are_posted(from_file, git_repo, kubectl, namesp
     ]
 
 
+def test_a_dead_target_does_not_delay_the_others(from_file, git_repo, kubectl, namespace, receiver):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hooks = secret("dead", namespace, address=f"http://127.0.0.1:{silent.getsockname()[1]}")
+        hooks += secret("alive", namespace, address=receiver.url)
+        kubectl("apply", "-f-", input=resource("v1", "Namespace", namespace) + hooks)
+        git_repo.commit({"clusters/prod/unit.yaml": unit("web")})
+        targets = "notifications: [{secretRef: {name: dead}}, {secretRef: {name: alive}}]"
+        running = from_file(settings(git_repo.url) + targets)
+        eventually(lambda: receiver.posts)
+        assert running.count("cannot notify") == 0
+
+
 def test_each_stage_has_a_span(from_file, git_repo, namespace, receiver):
     git_repo.commit(app(namespace, "one"))
     running = from_file(settings(git_repo.url, interval="1h") + f"otlpEndpoint: {receiver.url}")
