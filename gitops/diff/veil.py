@@ -96,14 +96,14 @@ def shown(value: Any) -> Any:
 def is_unknowable(before: Any, after: Any) -> bool:
     """Whether two values differ only in what could not be decrypted."""
     before, after = _bare(before), _bare(after)
-    return _could_be(before, after) or _could_be(after, before)
+    return could_be(before, after) or could_be(after, before)
 
 
 def holds_mask(value: Any) -> bool:
     return isinstance(value, str) and MASK in value
 
 
-def _could_be(masked: Any, other: Any) -> bool:
+def could_be(masked: Any, other: Any) -> bool:
     """Whether some plaintext in place of each mask would give `other`."""
     if not holds_mask(masked) or not isinstance(other, str | int | float):
         return False

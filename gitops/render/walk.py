@@ -48,11 +48,15 @@ def render_tree(repository: Repository, top: Unit, *, recursive: bool) -> list[O
         return _pinned(repository, [render_one(repository, top)])
     repository.start_over()
     outcomes = {outcome.unit.id: outcome for outcome in walk(repository, top)}
+    children: defaultdict[UnitId | None, list[UnitId]] = defaultdict(list)
+    for unit, rendered, _, _ in outcomes.values():
+        children[unit.id] += [child.id for child in rendered.children] if rendered else []
+        children[unit.parent].append(unit.id)  # A masked name may have been given a number since.
     ordered, pending = [], [top.id]
     while pending:
         if outcome := outcomes.pop(pending.pop(), None):
             ordered.append(outcome)
-            pending += [child.id for child in reversed(outcome.rendered.children)] if outcome.rendered else []
+            pending += reversed(children[outcome.unit.id])
     return _pinned(repository, ordered)
 
 

@@ -78,6 +78,8 @@ class Conclusion:
         unclaimed = [address for address in self._inventory.objects if address not in walk.claimed]
         if not unclaimed:
             return Pruned()
+        maybe_wanted = self._survey.behind_masks(unclaimed)
+        unclaimed = [address for address in unclaimed if address not in maybe_wanted]
         # Until its new objects are healthy or given up on, a unit keeps its old ones.
         applied = {
             unit

@@ -1,8 +1,10 @@
 """The units that have been declared so far, and by whom."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container
 from dataclasses import replace
+
+import msgspec
 
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.limits import MAX_UNITS
@@ -20,6 +22,7 @@ class Roster:
     def __init__(self) -> None:
         self._declared_by: dict[UnitId, Account | None] = {}
         self._counts: Counter[Account | None] = Counter()
+        self._masked_alike: defaultdict[UnitId, dict[bytes, int]] = defaultdict(dict)
 
     def vet(self, rendered: Rendered, tenant: Account, reserved: Container[UnitId | ObjectId]) -> Rendered:
         """A tenant's output with its children confined. The `reserved` names are the administrator's."""
@@ -43,7 +46,8 @@ class Roster:
         """The children that are new, or that a tenant had named before the administrator could."""
         self._declared_by.setdefault(rendered.unit.id, rendered.unit.declared_by)
         added = []
-        for child in {child.id: child for child in rendered.children}.values():
+        children = (self._told_apart(child, rendered.stand_in) for child in rendered.children)
+        for child in {child.id: child for child in children}.values():
             author = child.declared_by
             if child.id in self._declared_by and (author or not self._declared_by[child.id]):
                 continue
@@ -55,3 +59,15 @@ class Roster:
         if self._counts[None] >= MAX_UNITS and added:
             raise GitopsError(f"the repository has more than the limit of {MAX_UNITS} Kustomizations")
         return added
+
+    def _told_apart(self, unit: Unit, stand_in: str) -> Unit:
+        """Names that are masked alike need not be the same, so each further spec gets a number."""
+        if stand_in not in str(unit.id):
+            return unit
+        numbers = self._masked_alike[unit.id]
+        number = numbers.setdefault(msgspec.json.encode(unit.spec), len(numbers) + 1)
+        if number > 1:
+            return replace(unit, id=unit.id._replace(name=f"{unit.id.name}.{number}"))
+        needs = zip(unit.spec.depends_on, unit.dependencies, strict=True)
+        # What looks like a dependency on itself is one on a namesake.
+        return unit.amended(depends_on=tuple(written for written, need in needs if need != unit.id))

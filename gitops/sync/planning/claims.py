@@ -5,6 +5,7 @@ from functools import cached_property
 
 from gitops.manifest.errors import GitopsError, Location
 from gitops.manifest.objects import Manifest
+from gitops.manifest.redaction import MASK
 from gitops.render.units.ownership import unowned
 from gitops.render.units.unit import Account, UnitId
 from gitops.sync.planning.payload import with_owner
@@ -12,6 +13,10 @@ from gitops.sync.planning.step import Plan, Step
 from gitops.sync.planning.survey import Survey
 from gitops.sync.state.inventory import Address, Entry, Inventory
 from gitops.sync.state.marks import Marks
+
+
+class DifferingCopyError(GitopsError):
+    """Another unit has the object, with other content."""
 
 
 class Claims:
@@ -35,6 +40,8 @@ class Claims:
         if entry and entry.uid:
             if entry.unit == step.owner:
                 return step
+            if MASK in str(step.owner):  # in a preview, which cannot tell that it is another unit
+                return _owned_by(entry.unit, step)
             if shared := self._shared_with_owner(step, address, entry):
                 return shared
         first = self._first.get((address, None)) or self._first.setdefault((address, account), step)
@@ -47,7 +54,7 @@ class Claims:
         theirs = self._survey.want_of(entry.unit, address)
         if theirs is None and self._survey.unknown.keys().isdisjoint(self._inventory.lineage(entry.unit)):
             return None
-        shared = step._replace(payload=with_owner(step.payload, entry.unit), owner=entry.unit)
+        shared = _owned_by(entry.unit, step)
         if theirs is None:
             if self._marks.digest(shared.payload, shared.ignored) != entry.digest:
                 raise _differs(entry.unit, None)
@@ -58,10 +65,14 @@ class Claims:
         return shared
 
 
+def _owned_by(unit: UnitId, step: Step) -> Step:
+    return step._replace(payload=with_owner(step.payload, unit), owner=unit)
+
+
 def _same(one: Manifest, other: Manifest) -> bool:
     return one is other or unowned(one.body) == unowned(other.body)
 
 
 def _differs(owner: UnitId, origin: Location | None) -> GitopsError:
     where = f"declared at {origin}" if origin else "which cannot be rendered to see if it still wants it"
-    return GitopsError(f"differs from the same object in unit {owner}, {where}")
+    return DifferingCopyError(f"differs from the same object in unit {owner}, {where}")

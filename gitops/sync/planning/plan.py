@@ -8,17 +8,19 @@ from gitops.diff.objects import Pair
 from gitops.diff.veil import Veil
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body, Manifest, ObjectId
+from gitops.manifest.redaction import MASK
 from gitops.policy.standard import Standard
 from gitops.render.pipeline import Rendered
 from gitops.render.units.unit import GENERATOR_GROUP, SOURCE_GROUP, is_unit
 from gitops.sync.applying.stages import CRD, Stage, kind_id, kind_of, stage_of
 from gitops.sync.directives import Directives
-from gitops.sync.planning.claims import Claims
+from gitops.sync.planning.claims import Claims, DifferingCopyError
 from gitops.sync.planning.forecast import Forecast
 from gitops.sync.planning.ignoring import IgnoreRules
 from gitops.sync.planning.labelling import enforce
 from gitops.sync.planning.payload import payload_of
 from gitops.sync.planning.step import Plan, Step
+from gitops.sync.planning.survey import has_stand_in
 from gitops.sync.renders import PLACEHOLDER
 from gitops.sync.reporting.report import Action, Change
 from gitops.sync.targets import FATAL, Target
@@ -63,7 +65,7 @@ class Planner:
         for manifest in rendered.objects:
             try:
                 if step := self._step(manifest, plan, own_kinds, ignore):
-                    steps[step.id] = self._claims.claim(step, plan)
+                    steps |= self._claimed(step, plan)
             except FATAL:
                 raise
             except GitopsError as error:
@@ -71,6 +73,17 @@ class Planner:
         for step in steps.values():
             plan.stages[stage_of(step.id)].append(step)
         return plan
+
+    def _claimed(self, step: Step, plan: Plan) -> dict[ObjectId, Step]:
+        try:
+            step = self._claims.claim(step, plan)
+        except DifferingCopyError:
+            if not (step.approximate and has_stand_in(step.id)):
+                raise
+            plan.changes.append(Change(step.id, Action.UNCHECKED, "with placeholders, it has another's name"))
+            return {}
+        # A mask is no valid value for an owner label.
+        return {step.id: step._replace(approximate=True) if MASK in str(step.owner) else step}
 
     def _step(
         self, manifest: Manifest, plan: Plan, own_kinds: dict[tuple[str, str], Resource], ignore: IgnoreRules
@@ -89,6 +102,8 @@ class Planner:
                 "holds values that are encrypted with SOPS, and the unit has no keys",
                 hint="name the keys in the unit's spec.decryption, or in the settings",
             )
+        # A stand-in can also come down from a parent, as in `targetNamespace`.
+        approximate |= self._allow_masks and plan.rendered.stand_in in str(written)
         kind = (str(body.get("apiVersion") or ""), written.kind)
         resource = own_kinds.get(kind) or plan.target.client.discovery.find(*kind)
         if resource is None:

@@ -1,11 +1,12 @@
 """Everything that the repository wants, whether or not its unit could be applied."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from gitops.cluster.errors import UnreachableError
+from gitops.diff.veil import could_be
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId, without_hash
 from gitops.manifest.redaction import MASK
@@ -57,6 +58,7 @@ class Survey:
         self._guessed = _Index()
         self._generated = _Index()
         self._inside: dict[tuple[str, ObjectId], dict[UnitId, Want]] = defaultdict(dict)
+        self._masked: Counter[Address] = Counter()  # Only a preview has masks.
         repository = self._repository = repository.fork()
         for unit, rendered, errors, _ in chain.from_iterable(walk(repository, top) for top in tops):
             self.units[unit.id] = unit
@@ -96,6 +98,19 @@ class Survey:
         if (stem := without_hash(address.id.name)) != address.id.name:
             yield from self._generated.find(address, stem)
 
+    def behind_masks(self, tracked: Iterable[Address]) -> set[Address]:
+        """Those that masked names may stand for. Where more fit a name than bear it, some have left Git."""
+        by_name: dict[tuple[str, str, str], list[Address]] = defaultdict(list)
+        for address in tracked if self._masked else ():
+            for name in (address.id.name, MASK):
+                by_name[address.cluster, address.id.kind, name].append(address)
+        found: set[Address] = set()
+        for (cluster, masked), count in self._masked.items():
+            namesakes = by_name[cluster, masked.kind, MASK if MASK in masked.name else masked.name]
+            fitting = [one for one in namesakes if _may_stand_for(masked, one.id)]
+            found.update(fitting if len(fitting) <= count else ())
+        return found
+
     def wants_inside(self, cluster: str, container: ObjectId) -> Iterator[Want]:
         """For each unit, one of its objects in a namespace or of a kind, as `containers_of` names those."""
         return iter(self._inside.get((cluster, container), {}).values())
@@ -111,10 +126,18 @@ class Survey:
             for container in containers_of(written):
                 self._inside[cluster, container].setdefault(rendered.unit.id, want)
             masked = manifest in rendered.masked
-            certain &= not (masked and has_stand_in(written))
+            # A stand-in can also come down from a parent, as in `targetNamespace`.
+            certain &= not (has_stand_in(written) if masked else rendered.stand_in in str(written))
+            if MASK in str(written):
+                self._masked[Address(cluster, written)] += 1
             if (stem := without_hash(written.name)) != written.name:
                 (self._guessed if masked else self._generated).add(cluster, written, stem, want)
         return certain
+
+
+def _may_stand_for(masked: ObjectId, real: ObjectId) -> bool:
+    place = masked if masked.namespace and real.namespace else masked._replace(namespace=real.namespace)
+    return all(part == other or could_be(part, other) for part, other in zip(place, real, strict=True))
 
 
 def has_stand_in(target: ObjectId) -> bool:
