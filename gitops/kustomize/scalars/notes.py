@@ -62,8 +62,12 @@ class ScalarNotes:
     def set_all(self, holders: list[_Map], key: str, value: str) -> None:
         """Set `key` in each mapping. Those that lacked it share it from now on."""
         lacking = [holder for holder in holders if key not in holder]
+        is_unheard_of = len(lacking) == len(holders) and key not in self._sharing
         for holder in holders:
-            self.set(holder, key, value)
+            if is_unheard_of and id(holder) not in self._notes:  # Nearly every label, so it must be quick.
+                holder[key] = value
+            else:
+                self.set(holder, key, value)
         if len(lacking) > 1:
             self._sharing.setdefault(key, []).append(lacking)
 

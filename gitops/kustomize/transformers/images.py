@@ -101,14 +101,15 @@ def _rewritten(image: str, rule: Body) -> str:
 def _in_container_lists(resource: Resource) -> Iterator[Site]:
     """The images in every list named `containers` or `initContainers`, at any depth."""
     pending: list[Any] = [resource.body]
-    while pending:
-        node = pending.pop()
+    for node in pending:
         if type(node) is dict:
             for key in ("containers", "initContainers"):
-                for container in node[key] if type(node.get(key)) is list else ():
+                for container in node[key] if key in node and type(node[key]) is list else ():
                     if type(container) is dict:
                         yield from [(container, "image")] if "image" in container else ()
                     elif not is_null(container):
                         raise resource.error(f"each item of {key} must be a map")
             node = node.values()
-        pending += [child for child in node if type(child) is dict or type(child) is list]
+        for child in node:
+            if type(child) is dict or type(child) is list:
+                pending.append(child)

@@ -84,6 +84,8 @@ def settle(value: Any) -> Any:
     kind = type(value)
     if kind is dict or kind is list:
         for key, item in value.items() if kind is dict else enumerate(value):
-            if type(item) is not str:
-                value[key] = settle(item)
+            if (inner := type(item)) is dict or inner is list:
+                settle(item)
+            elif inner is Spelt:
+                value[key] = item.value
     return value.value if kind is Spelt else value
