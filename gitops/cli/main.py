@@ -113,7 +113,14 @@ def _buffer_stdout() -> None:
         sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding, sys.stdout.errors)
 
 
+def _insist_on_utf8() -> None:
+    """A name in a manifest or a `.sourceignore` is UTF-8, and must find its file in any locale."""
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
 def main() -> None:
+    _insist_on_utf8()
     _buffer_stdout()
     try:
         status = gitops.main(prog_name="gitops", standalone_mode=False)

@@ -347,3 +347,10 @@ def test_what_two_units_share_is_one_warning(build):
     assert result.stderr.splitlines() == [
         "warning: flux-system/b: ConfigMap/n/c0 and 2 more are shared with flux-system/a (shared/x.yaml:2)"
     ]
+
+
+def test_file_names_are_utf8_in_any_locale(write_files, gitops):
+    files = {"root/café.yaml": config_map("out"), "root/thé.yaml": config_map("in")}
+    folder = write_files(files | {"root/.sourceignore": "café.yaml\n"})
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert list(objects_in(gitops("build", "all", "root", cwd=folder, env=env).stdout)) == ["ConfigMap/in"]
