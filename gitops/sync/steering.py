@@ -6,7 +6,9 @@ from gitops.cluster.client import Client
 from gitops.cluster.lease import LEASES
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.objects import mapping_at
+from gitops.manifest.redaction import REDACTED
 from gitops.sync.instance import Instance
+from gitops.sync.pruning.confirmation import stored_inventory
 from gitops.sync.reporting.report import Outcome
 from gitops.sync.reporting.status import Status, StatusStore, no_such_instance
 from gitops.sync.rules import Mode
@@ -52,7 +54,10 @@ def set_suspended(
     controls, status = Controls(client, instance), StatusStore(client, instance).read()
     if status is None and client.get(LEASES, instance.namespace, instance.object_name("lock")) is None:
         raise no_such_instance(client, instance)
-    known = {unit.name for unit in (status.units if status else ())} | controls.read().suspended_units
+    shown = {unit.name for unit in (status.units if status else ())}
+    known = {name for name in shown if REDACTED not in name} | controls.read().suspended_units
+    if names and not shown <= known:  # The status hides a name that holds a secret, and the state has it.
+        known |= _tracked_units(client, instance, names)
     units = [_full_name(name, known) for name in names]
 
     def edit(control: Control) -> None:
@@ -67,6 +72,11 @@ def set_suspended(
     return units
 
 
+def _tracked_units(client: Client, instance: Instance, names: tuple[str, ...]) -> set[str]:
+    units = stored_inventory(client, instance).units
+    return {str(unit) for unit in units if str(unit) in names or unit.name in names}
+
+
 def _full_name(name: str, known: set[str]) -> str:
     matches = sorted(unit for unit in known if name in (unit, unit.partition("/")[2]))
     if len(matches) == 1:
@@ -74,4 +84,5 @@ def _full_name(name: str, known: set[str]) -> str:
     if matches:
         raise GitopsError(f"several units are called {name}", hint=f"name one of {', '.join(matches)}")
     spellings = known if "/" in name else {unit.partition("/")[2] for unit in known}
-    raise GitopsError(f"the instance has no unit {name}", hint=did_you_mean(name, spellings))
+    hint = "give its real name, without ***" if REDACTED in name else did_you_mean(name, spellings)
+    raise GitopsError(f"the instance has no unit {name}", hint=hint)

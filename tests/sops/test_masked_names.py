@@ -56,3 +56,12 @@ def test_a_diff_takes_masked_names_for_the_live_ones_that_fit(files, fleet, age,
 
     (folder / "app/two.yaml").unlink()
     assert "deleted" in gitops("diff", "all", "clusters/prod", *fleet.server, cwd=folder).stdout
+
+
+def test_a_unit_is_suspended_by_its_real_name(files, fleet, age, gitops):
+    fleet.give("keys", {"a.agekey": age.private})
+    assert fleet.sync(files).returncode == 0
+    assert "real name" in gitops("suspend", "u-***", *fleet.server).stderr
+    assert gitops("suspend", "u-firstword", *fleet.server).returncode == 0
+    fleet.sync({"a/x.yaml": config_map("of-a", k="2"), "b/x.yaml": config_map("of-b", k="2")})
+    assert (fleet.data("configmap", "of-a"), fleet.data("configmap", "of-b")) == ({"k": "1"}, {"k": "2"})
