@@ -75,3 +75,12 @@ def test_without_the_flag_it_is_an_error(gitops, write_files):
     done = gitops("kustomize", write_files({"kustomization.yaml": charts({})}))
     assert done.returncode == 2
     assert "--enable-helm" in done.stderr
+
+
+def test_a_chart_may_have_a_file_name_that_is_not_utf8(gitops, tool, tmp_path):
+    write_tree(tmp_path, under("charts/app", CHART) | {"kustomization.yaml": charts({})})
+    arguments = ("kustomize", "--enable-helm", "--helm-command", tool("helm"), tmp_path)
+    without = gitops(*arguments).stdout
+    (tmp_path / "charts/app/caf\udce9.txt").write_text("notes")
+    result = gitops(*arguments)
+    assert (result.returncode, result.stdout) == (0, without), result.stderr

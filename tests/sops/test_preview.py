@@ -147,3 +147,13 @@ def test_content_that_does_not_fit_the_format_of_its_key(build, key):
     generator = "secretGenerator: [{name: s, files: [a.ini=sealed]}]\n"
     files = {"root/kustomization.yaml": generator, "root/sealed": key.encrypt(FILES["yaml"], "yaml")}
     assert "does not fit the format ini" in build(files, decrypt=True).stderr
+
+
+def test_an_encrypted_file_that_is_nested_too_deep_is_refused(build, key):
+    text = key.encrypt(FILES["json"], "json").replace(
+        "{", '{"deep": ' + "[" * 100_000 + "]" * 100_000 + ",", 1
+    )
+    files = {"root/kustomization.yaml": "secretGenerator: [{name: s, files: [a.json]}]", "root/a.json": text}
+    result = build(files, decrypt=True)
+    assert result.returncode == 2
+    assert "a.json" in result.stderr
