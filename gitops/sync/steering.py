@@ -31,15 +31,16 @@ def reconcile(client: Client, instance: Instance, *, seconds: float | None) -> S
         return None
     # A later request replaces ours, and the sync that answers it does for both.
     requests, deadline = set(), time.monotonic() + seconds
+    status = None
     while time.monotonic() < deadline:
         requests.add(controls.read().request)
         status = statuses.read()
         if status and status.request in requests and not _is_under_way(status):
             return status
         time.sleep(POLL_SECONDS)
-    raise GitopsError(
-        f"the instance {instance} did not finish a sync in time", hint="allow more with --timeout"
-    )
+    fault = status.settings_error if status else ""
+    hint = f"its settings are invalid: {fault}" if fault else "allow more with --timeout"
+    raise GitopsError(f"the instance {instance} did not finish a sync in time", hint=hint)
 
 
 def _is_under_way(status: Status) -> bool:

@@ -40,6 +40,12 @@ def test_reconcile_waits_for_the_sync_that_it_asks_for(from_file, git_repo, name
     assert "is not running" in steer("reconcile", status=2).stderr
 
 
+def test_reconcile_says_why_an_instance_without_settings_does_not_sync(start, namespace, steer):
+    running = start("--configmap", f"{namespace}/default")
+    running.logs("the settings are invalid")
+    eventually(lambda: "its settings are invalid" in steer("reconcile", "--timeout", "1s", status=2).stderr)
+
+
 @pytest.mark.parametrize("units", [(), ("web",)], ids=["the instance", "a unit"])
 def test_a_suspension_outlasts_a_restart(from_file, git_repo, namespace, app_value, steer, units):
     git_repo.commit(with_unit(namespace, "one"))

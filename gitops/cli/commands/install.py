@@ -117,6 +117,6 @@ def _report(installed: "Installed", instance: "Instance", flags: str) -> None:
         notes.append(f"warning: {image} is in no registry; load it onto the nodes, or pass --image")
     kubectl = f"kubectl -n {instance.namespace}"
     notes += [f"status:   gitops status{flags}", f"settings: {kubectl} edit configmap {instance.name}"]
-    if (page := installed.settings.config.status_page).enable:
+    if (page := installed.settings.config.status_page).enable and page.port:
         notes.append(f"page:     {kubectl} port-forward deployment/{workload_name(instance)} {page.port}")
     click.echo("\n".join(notes), err=True)

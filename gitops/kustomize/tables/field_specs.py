@@ -74,6 +74,7 @@ class FieldTable:
         return self if len(specs) == len(self.specs) else FieldTable(specs)
 
 
+@lru_cache(maxsize=4096)
 def type_of(api_version: str, kind: str) -> Type:
     return Type(*split_api_version(api_version), kind)
 
