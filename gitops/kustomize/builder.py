@@ -13,6 +13,7 @@ from gitops.kustomize.running.ordering import in_output_order
 from gitops.kustomize.running.provenance import MANAGED_BY, finish_annotations
 from gitops.kustomize.running.step import Step
 from gitops.kustomize.running.steps import OWN_LABELS
+from gitops.kustomize.scalars.values import is_null, is_scalar, text_of
 from gitops.kustomize.settings.place import Place
 from gitops.kustomize.settings.shape_check import conform
 from gitops.kustomize.settings.shapes import KUSTOMIZATION
@@ -54,7 +55,7 @@ def build(
     if "managedByLabel" in wanted:
         step = Step("LabelTransformer", {"labels": MANAGED_BY}, top.place.at("buildMetadata"), OWN_LABELS)
         assembler.apply(top, step, resources)
-    return [_finished(resource, wanted) for resource in _ordered(resources, top, options)]
+    return [_finished(resource, wanted, options) for resource in _ordered(resources, top, options)]
 
 
 def _drop_local_config(resources: ResourceSet) -> None:
@@ -72,9 +73,14 @@ def _ordered(resources: ResourceSet, top: Layer, options: Options) -> list[Resou
     return in_output_order(resources, sort_options, top.place.at("sortOptions"))
 
 
-def _finished(resource: Resource, wanted: list[str]) -> Manifest:
+def _finished(resource: Resource, wanted: list[str], options: Options) -> Manifest:
     resource.scalars.refuse_misfits(resource.body)
     finish_annotations(resource, wanted)
+    if options.labels_as_text and (labels := resource.metadata_map("labels")):
+        resource.body["metadata"]["labels"] = {
+            key: text_of(value) if is_scalar(value) and not is_null(value) else value
+            for key, value in labels.items()
+        }
     settle(resource.body)
     del resource.scalars  # They hold whole files, and a caller may keep the object for long.
     return resource

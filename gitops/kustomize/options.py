@@ -66,3 +66,4 @@ class Options(NamedTuple):
     set_aside: SetAside | None = None
     charts: Charts | None = None  # Without it, `helmCharts` is an error.
     vet_copy: VetCopy | None = None
+    labels_as_text: bool = False  # An object's label `1.10` or `true` stays as it was written.

@@ -156,6 +156,7 @@ def _build(unit: Unit, tree: IgnoringTree, inputs: Inputs, decryptor: "Decryptor
         observer=inputs.observer,
         unseal=decryptor.file if decryptor else None,
         set_aside=set_aside,
+        labels_as_text=True,
     )
     return kustomize.build(tree, unit.path, options, kustomization=overlay(unit, tree)) + nameless
 
