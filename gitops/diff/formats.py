@@ -77,7 +77,8 @@ def as_json(differences: Sequence[Difference], errors: Sequence[str]) -> str:
 
 
 def _title(difference: Difference) -> str:
-    return f"{difference.id} {difference.verdict}" + (f": {difference.note}" if difference.note else "")
+    name = difference.id.among(difference.namesakes)
+    return f"{name} {difference.verdict}" + (f": {difference.note}" if difference.note else "")
 
 
 def _markdown_section(difference: Difference) -> str:

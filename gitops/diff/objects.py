@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gitops.diff.fields import FieldChange, field_changes, same
 from gitops.diff.json_patch import Operation, json_patch
 from gitops.diff.veil import Hidden, Veil, holds_mask, shown, without_former_names
-from gitops.manifest.objects import ABSENT, Body, ObjectId, without_hash
+from gitops.manifest.objects import ABSENT, Body, ObjectId, namesakes_in, without_hash
 from gitops.manifest.redaction import REDACTED
 
 
@@ -43,6 +43,14 @@ class Difference:
     unknown: list[str] = field(default_factory=list)
     patch: list[Operation] = field(default_factory=list)
     body: Body | None = None  # of a created object
+    namesakes: frozenset[str] = frozenset()  # kinds that need their group to be told apart
+
+
+def told_apart(found: Iterable[Difference], others: Iterable[ObjectId]) -> list[Difference]:
+    """`others` are the objects around them, changed or not."""
+    found = list(found)
+    namesakes = namesakes_in([*others, *(one.id for one in found)])
+    return [replace(one, namesakes=namesakes) if one.id.kind in namesakes else one for one in found]
 
 
 def not_compared(pair: Pair, why: str) -> Difference:

@@ -1,6 +1,8 @@
 """Kubernetes objects as plain data, and what identifies them."""
 
 import re
+from collections import Counter
+from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
 from gitops.manifest.errors import Location
@@ -21,6 +23,17 @@ class ObjectId(NamedTuple):
 
     def __str__(self) -> str:
         return "/".join(part for part in (self.kind, self.namespace, self.name) if part)
+
+    def among(self, namesakes: Container[str]) -> str:
+        """As text, with the group after a kind that is one of `namesakes`: `Gateway.example.io/web`."""
+        is_ambiguous = self.group and self.kind in namesakes
+        return str(self._replace(kind=f"{self.kind}.{self.group}") if is_ambiguous else self)
+
+
+def namesakes_in(ids: Iterable[ObjectId]) -> frozenset[str]:
+    """The kinds that occur in more than one API group."""
+    groups = Counter(kind for _, kind in {one[:2] for one in ids})
+    return frozenset(kind for kind, count in groups.items() if count > 1)
 
 
 def split_api_version(api_version: str) -> tuple[str, str]:

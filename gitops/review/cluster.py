@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from gitops.cluster.client import Client
 from gitops.config.policy import Policy
-from gitops.diff.objects import Difference, Pair, differences, not_compared
+from gitops.diff.objects import Difference, Pair, differences, not_compared, told_apart
 from gitops.manifest.objects import without_hash
 from gitops.manifest.redaction import MASK
 from gitops.render.discovery.checkout import Checkout
@@ -75,9 +75,8 @@ def _with_releases(report: Report, scope: Scope, expander: "Expander | None") ->
     from gitops.review.releases import compare_with_live
 
     more = compare_with_live(expander, scope, report)
-    return Comparison(
-        found.differences + more.differences, found.errors + more.errors, found.warnings + more.warnings
-    )
+    both = told_apart(found.differences + more.differences, ())
+    return Comparison(both, found.errors + more.errors, found.warnings + more.warnings)
 
 
 def _comparison(report: Report) -> Comparison:
@@ -88,6 +87,7 @@ def _comparison(report: Report) -> Comparison:
     pairs = (change.pair for change in changes if change.pair and change.action is not Action.UNCHECKED)
     found = differences(pairs, uncertain_names=uncertain)
     found += [_as_far_as_known(pair, reason, uncertain) for pair, reason in unchecked if pair]
+    found = told_apart(found, (change.id for change in changes))
     position = {unit.name: index for index, unit in enumerate(report.units)}
     errors = [f"{unit.name}: {error}" for unit in report.units for error in unit.errors]
     return Comparison(sorted(found, key=lambda one: position.get(one.unit, 0)), errors, _warnings(report))

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitops.diff.objects import Pair, differences, not_compared
+from gitops.diff.objects import Pair, differences, not_compared, told_apart
 from gitops.diff.veil import Veil
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Manifest, ObjectId
@@ -128,7 +128,8 @@ def _compare(working: Side, committed: Side, base: str, expander: "Expander | No
         elif pair.after is not None or not unknown_now(unit):
             pairs.append(pair)
     found = differences(pairs, uncertain_names=uncertain_names(one.rendered for one in new if one.rendered))
-    return Comparison(sorted([*found, *unknown], key=lambda one: one.unit), *errors_and_warnings(old, new))
+    found = told_apart([*found, *unknown], (one.id for outcome in new for one in outcome.objects))
+    return Comparison(sorted(found, key=lambda one: one.unit), *errors_and_warnings(old, new))
 
 
 def _behind_broken(outcomes: list[Outcome]) -> Callable[[Unit], bool]:

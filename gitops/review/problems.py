@@ -41,8 +41,8 @@ def _inherited_errors(later: Outcome, earlier: Outcome | None) -> set[GitopsErro
     """
     if not (later.errors and later.rendered and earlier and earlier.rendered):
         return set()
-    before, after = ({str(one.id): one.body for one in side.objects} for side in (earlier, later))
-    touched = {name for name in before | after if before.get(name) != after.get(name)}
+    before, after = ({one.id: one.body for one in side.objects} for side in (earlier, later))
+    touched = {str(name) for name in before | after if before.get(name) != after.get(name)}
     faults = set(map(_fault, earlier.errors))
     return {error for error in later.errors if error.subject not in touched and _fault(error) in faults}
 

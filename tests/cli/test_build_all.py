@@ -354,3 +354,17 @@ def test_file_names_are_utf8_in_any_locale(write_files, gitops):
     folder = write_files(files | {"root/.sourceignore": "café.yaml\n"})
     env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert list(objects_in(gitops("build", "all", "root", cwd=folder, env=env).stdout)) == ["ConfigMap/in"]
+
+
+def test_a_label_that_reads_as_no_text_stays_as_written(build):
+    document = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, labels: {a: true, b: 1.10, c: 010}}}"
+    result = build({"root/units.yaml": unit("app"), "app/c.yaml": document})
+    labels = result.objects["ConfigMap/c"]["metadata"]["labels"]
+    assert [labels[key] for key in "abc"] == ["true", "1.10", "010"]
+
+
+def test_foreign_sources_share_their_hint(build):
+    files = {"root/units.yaml": "".join(unit(name, source=name) for name in "abc")}
+    *errors, hint = build(files, status=2).stderr.splitlines()
+    assert [line.split(": ")[1] for line in errors] == ["flux-system/a", "flux-system/b", "flux-system/c"]
+    assert "--local-sources" in hint

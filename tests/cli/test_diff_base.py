@@ -162,3 +162,28 @@ def test_nothing_is_deleted_or_changed_behind_a_broken_ancestor(diff, command, b
     result = diff(files, {broken: "a: [\n"}, command=command, status=2)
     assert result.stdout == ""
     assert f"{broken}:1: invalid YAML" in result.stderr
+
+
+@pytest.mark.parametrize("output", ["text", "markdown"])
+def test_kinds_of_one_name_are_shown_with_their_group(diff, output):
+    def gateway(group, port):
+        return {
+            f"app/{group}.yaml": resource(f"{group}.example/v1", "Gateway", "web", "n", spec={"port": port})
+        }
+
+    changed = gateway("b", 2) | {"app/x.yaml": config_map("x", "n", a="2")}
+    shown = diff(FILES | gateway("a", 1) | gateway("b", 1), changed, "-o", output).stdout
+    assert "Gateway.b.example/n/web changed" in shown
+    assert "ConfigMap/n/x changed" in shown
+
+
+def test_a_cause_that_units_share_is_said_once(diff):
+    post_build = {"substituteFrom": [{"kind": "ConfigMap", "name": "live"}]}
+    units = [unit(name, postBuild=post_build) + unit(f"far-{name}", source=name) for name in "abc"]
+    files = {f"{name}/c.yaml": config_map(name, "n", key=f"${{{name}}}") for name in "abc"}
+    variables, sources, _hint, _summary = diff(
+        files | {"root/units.yaml": "".join(units)}, {}, status=0
+    ).stderr.splitlines()
+    assert "flux-system/a and 2 more units" in variables
+    assert variables.endswith(": a, b, c")
+    assert sources.endswith(", ".join(f"GitRepository/flux-system/{name}" for name in "abc"))

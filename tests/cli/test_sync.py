@@ -126,6 +126,32 @@ def test_the_kinds_that_the_sandbox_lacks_are_counted_together(gitops, write_fil
     ]
 
 
+def test_what_many_objects_share_is_said_once(gitops, write_files):
+    documents = [
+        *(config_map(f"c{n}", "absent") for n in range(6)),
+        config_map("alone", "missing"),
+        *(resource("v1", "Endpoints", f"e{n}", "default") for n in range(3)),
+        *(resource(f"{group}.example/v1", "Gateway", "web", "default") for group in "ab"),
+    ]
+    result = gitops("sync", "--sandbox", write_files({"a.yaml": "".join(documents)}))
+    warning, many, one = result.stderr.splitlines()
+    assert "Endpoints/default/e0 and 2 more objects: " in warning
+    assert many.endswith("ConfigMap/absent/c0 and 5 more objects: the namespace absent does not exist")
+    assert one.endswith("ConfigMap/missing/alone: the namespace missing does not exist")
+    assert "6 objects failed: the namespace absent does not exist" in result.stdout
+    assert "Gateway.a.example/default/web unchecked" in result.stdout
+
+
+def test_a_placeholder_for_a_certificate_is_not_warned_of(gitops, write_files):
+    tls = {"type": "kubernetes.io/tls", "stringData": dict.fromkeys(["tls.crt", "tls.key"], CIPHERTEXT)}
+    files = {
+        "root/units.yaml": unit("app", decryption={"provider": "sops"}),
+        "app/tls.yaml": resource("v1", "Secret", "tls", "default", sops={"mac": CIPHERTEXT}, **tls),
+    }
+    result = gitops("sync", "--sandbox", "root", cwd=write_files(files))
+    assert (result.stdout, result.stderr) == ("Secret/default/tls created\n1 created\n", "")
+
+
 def test_ctrl_c_leaves_nothing_of_the_sandbox(write_files, tmp_path_factory):
     folder = write_files({"a.yaml": "".join(config_map(f"c{n}") for n in range(5000))})
     scratch = tmp_path_factory.mktemp("scratch")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 import click
 
 from gitops.cli.groups import examples
-from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR, report
+from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR
 from gitops.cli.options.common import output_option
 from gitops.cli.options.config import config_of
 from gitops.cli.options.helm import HelmOptions, helm_options, with_releases
@@ -58,6 +58,7 @@ def command(paths: tuple[str, ...], **options: Unpack[_Options]) -> int:
     The exit status is 1 for a denial, 0 for warnings alone, and 2 for an error. No cluster is contacted.
     """
     from gitops.cli.output.check import print_findings
+    from gitops.cli.output.problems import print_errors
     from gitops.policy.standard import Standard
 
     gc.disable()
@@ -74,8 +75,7 @@ def command(paths: tuple[str, ...], **options: Unpack[_Options]) -> int:
         except GitopsError as error:
             errors.append(error)
     print_findings(findings, errors, options["output"])
-    for problem in errors:
-        report(problem)
+    print_errors(map(str, errors))
     denials = sum(finding.violation.denies for finding in findings)
     if findings or not errors:
         click.echo(f"{denials} denied, {len(findings) - denials} warned of", err=True)

@@ -11,7 +11,7 @@ from gitops.cli.options.repository import PreviewOptions, preview_inputs, previe
 from gitops.cli.options.unit import entry_option
 from gitops.manifest.errors import GitopsError, did_you_mean
 from gitops.manifest.kind_names import names_kind
-from gitops.manifest.objects import Manifest, without_hash
+from gitops.manifest.objects import Manifest, namesakes_in, without_hash
 
 if TYPE_CHECKING:
     from gitops.render.walk import Outcome
@@ -58,9 +58,10 @@ def command(
     repositories = [] if entry else entry_points(tree, inputs)
     rendered = {one: render_all(one) for one in repositories or [Repository(tree, path, inputs)]}
     units = [(one, outcome) for one, outcomes in rendered.items() for outcome in outcomes]
+    namesakes = namesakes_in(manifest.id for _, outcome in units for manifest in outcome.objects)
     explained = [
         (
-            f"{manifest.id} in {outcome.unit.id}, from {tree.label(one.root.path)}",
+            f"{manifest.id.among(namesakes)} in {outcome.unit.id}, from {tree.label(one.root.path)}",
             explain(one, rendered[one], outcome, manifest, field),
         )
         for one, outcome in units

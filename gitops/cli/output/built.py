@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from gitops.cli.main import EXIT_ERROR
+from gitops.cli.output.problems import print_errors, print_warnings
 from gitops.manifest.errors import GitopsError
 from gitops.manifest.objects import Body
 from gitops.manifest.yaml import write_documents
@@ -61,14 +62,10 @@ def write_folder(outcomes: list[Outcome], folder: str) -> None:
 
 def report_problems(outcomes: Iterable[Outcome]) -> int:
     """Print warnings and errors, and return the exit status."""
-    status = 0
-    for outcome in outcomes:
-        for warning in outcome.warnings:
-            click.echo(f"warning: {outcome.unit.id}: {warning}", err=True)
-        for error in outcome.errors:
-            click.echo(f"error: {outcome.unit.id}: {error}", err=True)
-            status = EXIT_ERROR
-    return status
+    outcomes = list(outcomes)
+    print_warnings(f"{one.unit.id}: {warning}" for one in outcomes for warning in one.warnings)
+    print_errors(f"{one.unit.id}: {error}" for one in outcomes for error in one.errors)
+    return EXIT_ERROR if any(one.errors for one in outcomes) else 0
 
 
 def _as_yaml(bodies: list[Body]) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import click
 
 from gitops.cli.main import EXIT_DIFFERENT, EXIT_ERROR
+from gitops.cli.output.problems import print_errors, print_warnings
 from gitops.cli.output.terminal import echo_lines
 from gitops.diff import formats
 from gitops.diff.objects import Difference, Verdict
@@ -25,9 +26,8 @@ def print_comparison(
             for sign, text in formats.as_lines(differences)
         )
         echo_lines(lines)
-    for level, messages in (("warning", warnings), ("error", errors)):
-        for message in messages:
-            click.echo(f"{level}: {message}", err=True)
+    print_warnings(warnings)
+    print_errors(errors)
     click.echo(formats.summary(differences, errors), err=True)
     if errors:
         return EXIT_ERROR

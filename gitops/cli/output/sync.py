@@ -1,5 +1,6 @@
 """A sync's report, as text and as JSON, and its progress on a terminal."""
 
+import re
 import sys
 import textwrap
 from collections import Counter, defaultdict
@@ -9,7 +10,11 @@ from contextlib import contextmanager
 import click
 
 from gitops.cli import main
+from gitops.cli.output.problems import and_more, print_warnings
 from gitops.cli.output.terminal import echo_json, echo_lines
+from gitops.cluster.errors import ApiError
+from gitops.manifest.errors import GitopsError
+from gitops.manifest.objects import namesakes_in
 from gitops.sync.reporting.report import Action, Change, Outcome, Report
 from gitops.sync.walking.walk import Progress
 
@@ -21,28 +26,31 @@ _CLEAR_LINE = "\r\x1b[K"
 _MAX_LISTED = 5
 _WIDTH = 100
 _UNSERVED = "the sandbox does not serve"
+_ABOUT_AN_OBJECT = re.compile(r"([A-Z]\w*/\S+): (.+)")
 
 
 def print_text(report: Report, *, dry_run: bool, instance_arguments: str) -> None:
     """Unchanged objects are only counted."""
+    homeless = {error.subject: error.cause for error in report.errors if _lacks_namespace(error)}
+    namesakes = namesakes_in(change.id for unit in report.units for change in unit.changes)
     groups = defaultdict(list)
     for unit in report.units:
         for change in unit.changes:
-            if change.action in (Action.SKIPPED, Action.UNCHECKED):
-                groups[_verdict(change)].append(change)
+            if verdict := _shared_verdict(change, homeless):
+                groups[verdict].append(change)
     many = {verdict: changes for verdict, changes in groups.items() if len(changes) > _MAX_LISTED}
     lines = []
     for unit in report.units:
         lines += [
-            as_line(one)
+            as_line(one, namesakes)
             for one in unit.changes
-            if one.action is not Action.UNCHANGED and _verdict(one) not in many
+            if one.action is not Action.UNCHANGED and _shared_verdict(one, homeless) not in many
         ]
         if unit.outcome is not Outcome.APPLIED:
             lines.append(f"unit {unit.name} {unit.outcome}{_because(unit.reason)}")
     for (action, reason), changes in many.items():
-        kinds = Counter(change.id.kind for change in changes).most_common()
-        listed = ", ".join(f"{kind}({count})" for kind, count in kinds)
+        kinds = Counter(one.id._replace(namespace="", name="").among(namesakes) for one in changes)
+        listed = ", ".join(f"{kind}({count})" for kind, count in kinds.most_common())
         lines.append(f"{len(changes)} objects {action}{_because(reason)}")
         lines += textwrap.wrap(listed, _WIDTH, initial_indent="  ", subsequent_indent="  ")
     summary = report.summary() + (" (dry run)" if dry_run else "")
@@ -75,9 +83,9 @@ def print_json(report: Report) -> None:
     )
 
 
-def as_line(change: Change) -> str:
+def as_line(change: Change, namesakes: frozenset[str] = frozenset()) -> str:
     action = click.style(change.action, fg=_COLOURS.get(change.action, "yellow"))
-    return f"{change.id} {action}{_because(change.reason)}"
+    return f"{change.id.among(namesakes)} {action}{_because(change.reason)}"
 
 
 def as_data(change: Change) -> dict[str, object]:
@@ -85,11 +93,20 @@ def as_data(change: Change) -> dict[str, object]:
 
 
 def print_problems(report: Report) -> None:
-    for unit in report.units:
-        for warning in unit.warnings:
-            click.echo(f"warning: unit {unit.name}: {warning}", err=True)
+    print_warnings(
+        f"unit {unit.name}: {warning}" for unit in report.units for warning in _joined(unit.warnings)
+    )
+    by_namespace = defaultdict(list)
+    for error in filter(_lacks_namespace, report.errors):
+        by_namespace[error.cause].append(error)
     for error in report.errors:
-        main.report(error)
+        if not _lacks_namespace(error):
+            main.report(error)
+        elif group := by_namespace.pop(error.cause, None):
+            subject = and_more([one.subject for one in group], "object")
+            main.report(
+                GitopsError(error.cause, location=error.location, subject=subject) if group[1:] else error
+            )
 
 
 @contextmanager
@@ -109,10 +126,31 @@ def status_line(first: str) -> Iterator[Progress | None]:
         show("")
 
 
-def _verdict(change: Change) -> tuple[Action, str]:
-    """Less the kind that the sandbox lacks, since a repository may use dozens of such kinds."""
+def _shared_verdict(change: Change, homeless: dict[str | None, str]) -> tuple[Action, str] | None:
+    """What it may be counted under. `homeless` has the error of each object whose namespace is missing."""
+    if change.action is Action.FAILED and (cause := homeless.get(str(change.id))):
+        return change.action, cause
+    if change.action not in (Action.SKIPPED, Action.UNCHECKED):
+        return None
+    # A repository may use dozens of kinds that the sandbox lacks.
     is_unserved = change.reason.startswith(_UNSERVED)
     return change.action, f"{_UNSERVED} their kinds" if is_unserved else change.reason
+
+
+def _lacks_namespace(error: GitopsError) -> bool:
+    return isinstance(error, ApiError) and bool(error.missing_namespace and error.subject)
+
+
+def _joined(warnings: list[str]) -> list[str]:
+    """The server says the same of every object of a deprecated kind."""
+    subjects = defaultdict(list)
+    others = []
+    for warning in warnings:
+        if found := _ABOUT_AN_OBJECT.fullmatch(warning):
+            subjects[found[2]].append(found[1])
+        else:
+            others.append(warning)
+    return others + [f"{and_more(names, 'object')}: {text}" for text, names in subjects.items()]
 
 
 def _because(reason: str) -> str:

@@ -65,7 +65,9 @@ class Sender:
             return Sent(Change(step.id, Action.SKIPPED, reason))
         try:
             created, after, warnings = self._apply(plan, step, payload)
-            plan.warnings.update(f"{step.id}: {warning}" for warning in warnings)
+            # Of a Secret with placeholders, the server warns that they are no key or certificate.
+            if not (step.approximate and step.resource.is_secret):
+                plan.warnings.update(f"{step.id}: {warning}" for warning in warnings)
         except ApiError as error:
             if not may_replace(error, step, plan):
                 raise
