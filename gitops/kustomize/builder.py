@@ -76,11 +76,10 @@ def _ordered(resources: ResourceSet, top: Layer, options: Options) -> list[Resou
 def _finished(resource: Resource, wanted: list[str], options: Options) -> Manifest:
     resource.scalars.refuse_misfits(resource.body)
     finish_annotations(resource, wanted)
-    if options.labels_as_text and (labels := resource.metadata_map("labels")):
-        resource.body["metadata"]["labels"] = {
-            key: text_of(value) if is_scalar(value) and not is_null(value) else value
-            for key, value in labels.items()
-        }
+    labels = resource.metadata_map("labels") if options.labels_as_text else {}
+    for key, value in labels.items():
+        if type(value) is not str and is_scalar(value) and not is_null(value):
+            labels[key] = text_of(value)
     settle(resource.body)
     del resource.scalars  # They hold whole files, and a caller may keep the object for long.
     return resource

@@ -10,6 +10,7 @@ from gitops.kustomize.options import Copy, VetCopy
 from gitops.kustomize.resources.resource import Resource
 from gitops.kustomize.resources.resource_set import ResourceSet, by_name
 from gitops.kustomize.running.step import Progress
+from gitops.kustomize.scalars.notes import UNTYPED
 from gitops.kustomize.scalars.values import is_null, is_scalar, text_of
 from gitops.kustomize.settings.place import Place
 from gitops.kustomize.tables.field_specs import FieldTable, read_type, type_of
@@ -91,7 +92,8 @@ class Variables:
                     for name, item in field.items():
                         resource.scalars.set(field, name, _expanded(item, look_up))
                 elif type(field) is not list:
-                    holder[key] = _expanded(field, look_up)
+                    is_untyped = resource.scalars.typed_as(holder, key) is UNTYPED
+                    holder[key] = _expanded(text_of(field) if is_untyped else field, look_up)
                 elif all(type(item) is str for item in field):
                     holder[key] = [_expanded(item, look_up) for item in field]
                 else:

@@ -169,3 +169,16 @@ def test_a_role_in_a_subjects_namespace_is_not_the_role_ref(agreed):
         "r.yaml": stream(role, obj("RoleBinding", "b", api=api, roleRef={"name": "view"}, subjects=[subject]))
     }
     assert agreed("resources: [r.yaml]\nnamePrefix: a-", files)[1]["roleRef"] == {"name": "view"}
+
+
+def test_vars_make_text_of_a_field_that_a_replacement_created(agreed):
+    kustomization = """
+        resources: [r.yaml]
+        vars: [{name: V, objref: {apiVersion: v1, kind: Pod, name: p}}]
+        replacements:
+        - sourceValue: "1.10"
+          targets:
+          - {select: {name: p}, fieldPaths: [spec.containers.0.env.0.value], options: {create: true}}
+    """
+    (pod,) = agreed(kustomization, {"r.yaml": stream(obj("Pod", "p"))})
+    assert pod["spec"]["containers"][0]["env"] == [{"value": "1.10"}]

@@ -28,6 +28,10 @@ JSON_PATCHED = {"patches": [{"target": {"name": "a"}, "patch": "- {op: add, path
     not_after_deletion=[LABELLED, patch(metadata="labels: {app: null}"), RELABELLED],
     untyped_then_merged=[replacement("1.10", "metadata.labels.version"), patch("x: 1")],
     untyped_date_then_merged=[replacement("2001-02-03", "spec.day"), patch("x: 1")],
+    untyped_where_vars_are_sought=[
+        replacement("1.10", "metadata.labels.version"),
+        {"vars": [{"name": "V", "objref": {"apiVersion": "v1", "kind": "Service", "name": "a"}}]},
+    ],
     untyped_then_json_patched=[replacement("80", "spec.port"), JSON_PATCHED, patch("x: 2")],
 )
 def test_layers_agree_with_kustomize(tool, case):
