@@ -133,7 +133,7 @@ class _Merger:
             self._scalars.carry(source, positions[-1], joined, at)
             # The merge works on the first entry with this text, and the object's last one overlays it.
             is_overlaid = source is held and (len(positions) > 1 or (held is not given and text in patch_has))
-            if not is_overlaid:
+            if text and not is_overlaid:
                 self._scalars.set_untyped(self._body, joined, at, text)
         self._scalars.forget(held)
         return joined

@@ -32,6 +32,12 @@ JSON_PATCHED = {"patches": [{"target": {"name": "a"}, "patch": "- {op: add, path
         replacement("1.10", "metadata.labels.version"),
         {"vars": [{"name": "V", "objref": {"apiVersion": "v1", "kind": "Service", "name": "a"}}]},
     ],
+    emptied_entry_then_merged=[
+        patch(metadata="finalizers: [a]"),
+        JSON_PATCHED,
+        replacement("", "metadata.finalizers.0"),
+        patch("x: 1"),
+    ],
     untyped_then_json_patched=[replacement("80", "spec.port"), JSON_PATCHED, patch("x: 2")],
 )
 def test_layers_agree_with_kustomize(tool, case):
