@@ -89,6 +89,8 @@ class ScalarNotes:
         if is_new:
             holder[key] = value
             self._notes_in(holder).pop(key, None)
+            if typed_as is UNTYPED:  # No document wrote it, so it has no quotes whatever its text.
+                self._note(holder, key).is_quoted = False
         for sharer in sharers:
             if typed_as is not None or (not is_new and is_scalar(value)):
                 note = self._note(sharer, key)

@@ -38,6 +38,7 @@ JSON_PATCHED = {"patches": [{"target": {"name": "a"}, "patch": "- {op: add, path
         replacement("", "metadata.finalizers.0"),
         patch("x: 1"),
     ],
+    created_twice=[replacement("a: b", "spec.port"), replacement("1", "spec.port")],
     untyped_then_json_patched=[replacement("80", "spec.port"), JSON_PATCHED, patch("x: 2")],
 )
 def test_layers_agree_with_kustomize(tool, case):
